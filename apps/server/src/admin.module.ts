@@ -1,6 +1,8 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AccessGuard } from './access/access.guard.js';
+import { ActivityController } from './activity/activity.controller.js';
+import { ActivityService } from './activity/activity.service.js';
 import { AuditController } from './audit/audit.controller.js';
 import { AuditService } from './audit/audit.service.js';
 import { AdjustmentsController } from './billing/adjustments.controller.js';
@@ -11,6 +13,8 @@ import { ModelsController } from './catalogue/models.controller.js';
 import { ModelsService } from './catalogue/models.service.js';
 import { TiersController } from './catalogue/tiers.controller.js';
 import { TiersService } from './catalogue/tiers.service.js';
+import { SessionController } from './console/session.controller.js';
+import { Sessions } from './console/sessions.js';
 import { FirstStart } from './first-start/first-start.js';
 import { HealthController } from './health/health.controller.js';
 import { ProblemFilter } from './http/admin-plane.js';
@@ -27,6 +31,7 @@ import { OrgLimitsController } from './rate-limits/org-limits.controller.js';
 import { OrgLimitsService } from './rate-limits/org-limits.service.js';
 import { ProjectLimitsController } from './rate-limits/project-limits.controller.js';
 import { ProjectLimitsService } from './rate-limits/project-limits.service.js';
+import { SharesService } from './rate-limits/shares.service.js';
 import { LimitRequestsController } from './scopes/limit-requests.controller.js';
 import { LimitRequestsService } from './scopes/limit-requests.service.js';
 import { ScopesController } from './scopes/scopes.controller.js';
@@ -52,7 +57,9 @@ import { UsageService } from './usage/usage.service.js';
     LimitRequestsController,
     ScopesController,
     UsageController,
+    ActivityController,
     AuditController,
+    SessionController,
     HealthController,
     MetricsController,
   ],
@@ -68,6 +75,7 @@ import { UsageService } from './usage/usage.service.js';
     ProjectsService,
     ProjectLimitsService,
     LiveUse,
+    SharesService,
     KeysService,
     AdjustmentsService,
     BudgetsService,
@@ -75,7 +83,9 @@ import { UsageService } from './usage/usage.service.js';
     ScopesService,
     ImportsService,
     UsageService,
+    ActivityService,
     AuditService,
+    Sessions,
     FirstStart,
   ],
 })

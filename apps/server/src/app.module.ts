@@ -4,6 +4,8 @@ import { ChangeLog, Database } from '#database';
 import { Folder, Settles } from '#ledger';
 import type { Sandbox } from '#sandbox';
 import { Authenticator } from './access/authenticator.js';
+import { Activity } from './activity/activity.js';
+import { LastUses } from './activity/last-uses.js';
 import { AdminModule } from './admin.module.js';
 import { Bookkeeper } from './billing/bookkeeper.js';
 import { Changes } from './directory/changes.js';
@@ -54,6 +56,8 @@ export class AppModule {
       Changes,
       Authenticator,
       Metrics,
+      Activity,
+      LastUses,
     ];
     return { module: AppModule, global: true, providers, exports: providers };
   }

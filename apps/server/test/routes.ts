@@ -87,6 +87,12 @@ export const ROUTES = [
     [`PUT /admin/v1/${path}`, managers, () => ({ monthlyUsd: '99' })],
     [`DELETE /admin/v1/${path}`, managers],
   ]),
+  ...['refusals', 'refusal-counts', 'peaks'].flatMap((path) => [
+    [`GET /admin/v1/orgs/{org}/${path}`, ORG_READERS],
+    [`GET /admin/v1/projects/{project}/${path}`, PROJECT_READERS],
+  ]),
+  ['GET /admin/v1/orgs/{org}/rate-limits/{model}/projects', ORG_READERS],
+  ...['POST', 'GET', 'DELETE'].map((method) => [`${method} /admin/v1/session`, PROJECT_READERS]),
   ['GET /admin/v1/audit', []],
   ['GET /admin/v1/orgs/{org}/audit', ORG_READERS],
   ['GET /metrics', ['metrics']],

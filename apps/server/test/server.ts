@@ -51,6 +51,7 @@ export function useServer(env = {}, { redis: onRedis = hasRedis } = {}) {
       ...env,
     });
     server = await startServer(settings, { clock: context.clock });
+    context.get = server.get;
     context.api = new Client(server.url);
   });
 

@@ -28,9 +28,11 @@ export interface Refusal {
   readonly code: RefusalCode;
   readonly message: string;
   readonly level: Level | null;
-  /** These two are null unless a rate limit refused. */
+  /** These four are null unless a rate limit refused. */
   readonly dimension: Dimension | null;
   readonly limit: number | null;
+  readonly used: number | null;
+  readonly requested: number | null;
   /** Until this very call fits; null if waiting cannot help. */
   readonly retryAfterMs: number | null;
   readonly limits: Standings;
@@ -44,6 +46,8 @@ export function refusal(code: RefusalCode, message: string, level: Level | null 
     level,
     dimension: null,
     limit: null,
+    used: null,
+    requested: null,
     retryAfterMs: null,
     limits: {},
   };
@@ -80,6 +84,8 @@ export function explain(call: RefusedCall, obstacle: Obstacle, uses: readonly Me
   const meter = call.meters[obstacle.meter] as MeterPlan;
   const { level, [measure]: dimension = null } = meter;
   const used = (uses[obstacle.meter] as MeterUse)[measure];
+  const tokens = meter.charge === 'real output' ? 0 : call.tokens;
+  const requested = measure === 'requests' ? 1 : tokens;
   const retry = `Try again in ${waitMs / 1000}s.`;
   const answer = (code: RefusalCode, message: string, limit: number | null): Refusal => {
     const retryAfterMs = waitMs === Infinity ? null : waitMs;
@@ -90,6 +96,8 @@ export function explain(call: RefusedCall, obstacle: Obstacle, uses: readonly Me
       level,
       dimension,
       limit,
+      used,
+      requested,
       retryAfterMs,
       limits: tighterStandings(call.meters, uses),
     };
@@ -103,9 +111,7 @@ export function explain(call: RefusedCall, obstacle: Obstacle, uses: readonly Me
     );
   }
 
-  const tokens = meter.charge === 'real output' ? 0 : call.tokens;
-  const [limit, requested] =
-    measure === 'requests' ? [meter.statedRequests, 1] : [meter.tokenLimit, tokens];
+  const limit = measure === 'requests' ? meter.statedRequests : meter.tokenLimit;
   const atOnce = measure === 'requests' && meter.burst < limit ? ` (${meter.burst} at a time)` : '';
   const theLimit = `the ${level}'s limit of ${limit} ${DIMENSION_UNITS[dimension]}${atOnce} for ${call.model}`;
   if (limit === 0) return answer('model_blocked', `The model is blocked by ${theLimit}.`, limit);

@@ -20,6 +20,7 @@ const HOLDERS = {
   'project:manage': ['org_owner', 'project_owner'],
   'project:view': [...ORG_ROLES, ...PROJECT_ROLES],
   'terms:view': [...ORG_ROLES, ...PROJECT_ROLES],
+  'console:use': [...ORG_ROLES, ...PROJECT_ROLES],
   'models:view': [...ORG_ROLES, ...PROJECT_ROLES, 'enforcer'],
   'quota:decide': ['enforcer'],
   'metrics:view': ['metrics'],

@@ -2,10 +2,10 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import { Reflector } from '@nestjs/core';
 import { Database, type Transaction } from '#database';
 import { canSee, type Permission, type Tenancy } from '#policy';
+import { Sessions } from '../console/sessions.js';
 import { notFound } from '../http/problem.js';
 import { refuseUndeclaredInput } from '../http/undeclared-input.js';
 import { screen } from '../http/validation.pipe.js';
-import { Authenticator } from './authenticator.js';
 import { demand } from './principal.js';
 import { Access, type AuthenticatedRequest } from './route.js';
 
@@ -44,7 +44,7 @@ const OWNED: Record<string, [noun: string, find: FindOwner] | undefined> = {
 export class AccessGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
-    private readonly authenticator: Authenticator,
+    private readonly sessions: Sessions,
     private readonly database: Database,
   ) {}
 
@@ -56,7 +56,7 @@ export class AccessGuard implements CanActivate {
     if (permission === 'anyone') return true;
 
     const request = context.switchToHttp().getRequest<AuthenticatedRequest>();
-    const principal = await this.authenticator.authenticate(request.headers.authorization);
+    const principal = await this.sessions.callerOf(request);
     // A tenant hears first that a thing is not theirs; any other role, that it is too low.
     if (principal.orgId === null) demand(principal, permission);
     screen(request.params, '');

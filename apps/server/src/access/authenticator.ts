@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { bearerSecret } from '#dialects';
+import { LastUses } from '../activity/last-uses.js';
 import { Directory } from '../directory/directory.js';
 import { Problem } from '../http/problem.js';
 import { Settings } from '../startup/settings.js';
@@ -14,6 +15,13 @@ const ENVIRONMENT_OPERATOR: Principal = {
   projectId: null,
 };
 
+export function notAuthenticated(): Problem {
+  return new Problem(
+    'unauthorized',
+    'Send a valid token as "Authorization: Bearer <token>". An API key is not a token.',
+  );
+}
+
 @Injectable()
 export class Authenticator {
   /** Hashes are compared, so that the time it takes tells nothing of the token. */
@@ -21,6 +29,7 @@ export class Authenticator {
 
   constructor(
     private readonly directory: Directory,
+    private readonly lastUses: LastUses,
     { adminToken }: Settings,
   ) {
     this.adminHash = adminToken && hashSecret(adminToken);
@@ -29,19 +38,30 @@ export class Authenticator {
   /** Answers without waiting, if the token is one that this replica knows. */
   known(authorization: string | undefined): Principal | undefined {
     const secret = bearerSecret(authorization);
-    return (
-      this.directory.tokens.cached(secret) ??
-      (hashSecret(secret) === this.adminHash ? ENVIRONMENT_OPERATOR : undefined)
-    );
+    return this.used(this.directory.tokens.cached(secret) ?? this.operatorWith(hashSecret(secret)));
   }
 
   async authenticate(authorization: string | undefined): Promise<Principal> {
     const principal =
-      this.known(authorization) ?? (await this.directory.tokens.find(bearerSecret(authorization)));
+      this.known(authorization) ??
+      this.used(await this.directory.tokens.find(bearerSecret(authorization)));
     if (principal) return principal;
-    throw new Problem(
-      'unauthorized',
-      'Send a valid token as "Authorization: Bearer <token>". An API key is not a token.',
+    throw notAuthenticated();
+  }
+
+  /** Asks Postgres, so that a revocation on any replica holds at once. */
+  async withHash(hash: string): Promise<Principal | undefined> {
+    return this.used(
+      this.operatorWith(hash) ?? (await this.directory.readTokens([hash])).get(hash),
     );
+  }
+
+  private operatorWith(hash: string): Principal | undefined {
+    return hash === this.adminHash ? ENVIRONMENT_OPERATOR : undefined;
+  }
+
+  private used(principal: Principal | undefined): Principal | undefined {
+    if (principal) this.lastUses.note(principal.id);
+    return principal;
   }
 }

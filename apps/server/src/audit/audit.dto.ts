@@ -1,11 +1,4 @@
 import { ApiProperty } from '@nestjs/swagger';
-import { Field, matching } from '../http/fields.js';
-import { PageQuery } from '../http/paging.js';
-
-export class AuditQuery extends PageQuery {
-  @Field(matching(/^\d{1,18}$/, 'the nextCursor of the page before'), { optional: true })
-  declare cursor?: string;
-}
 
 class ActorDto {
   @ApiProperty({ description: "A token's id, `environment` or `system`." }) id!: string;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type AuditEntry, Database } from '#database';
-import { byId, type Page, toPage } from '../http/paging.js';
-import type { AuditEntryDto, AuditQuery } from './audit.dto.js';
+import { byId, type NewestFirstQuery, olderThan, type Page, toPage } from '../http/paging.js';
+import type { AuditEntryDto } from './audit.dto.js';
 
 function toDto({ version, at, actorId, actorName, ...change }: AuditEntry): AuditEntryDto {
   return { id: String(version), at, actor: { id: actorId, name: actorName }, ...change };
@@ -11,9 +11,9 @@ function toDto({ version, at, actorId, actorName, ...change }: AuditEntry): Audi
 export class AuditService {
   constructor(private readonly database: Database) {}
 
-  async list(query: AuditQuery, orgId?: string): Promise<Page<AuditEntryDto>> {
+  async list(query: NewestFirstQuery, orgId?: string): Promise<Page<AuditEntryDto>> {
     const entries = await this.database.prisma.auditEntry.findMany({
-      where: { orgId, version: query.cursor ? { lt: BigInt(query.cursor) } : undefined },
+      where: { orgId, version: olderThan(query) },
       orderBy: { version: 'desc' },
       take: query.limit + 1,
     });

@@ -22,25 +22,28 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   private polling: Repeating | undefined;
 
   constructor(
-    { prisma }: Database,
+    private readonly database: Database,
     changeLog: ChangeLog,
     private readonly log: Log,
   ) {
+    const { prisma } = database;
     this.feed = new ChangeFeed(changeLog, async () => {
       this.catalogue = await readCatalogue(prisma);
     });
     this.keys = new SecretCache(KEY_PREFIX, this.feed, (hashes) => readKeys(prisma, hashes));
-    this.tokens = new SecretCache(TOKEN_PREFIX, this.feed, async (hashes) => {
-      const tokens = await prisma.token.findMany({
-        where: { secretHash: { in: hashes }, deletedAt: null },
-      });
-      return new Map(
-        tokens.map(({ secretHash, id, name, role, orgId, projectId }) => [
-          secretHash,
-          { id, name, role: role as Role, orgId, projectId },
-        ]),
-      );
+    this.tokens = new SecretCache(TOKEN_PREFIX, this.feed, (hashes) => this.readTokens(hashes));
+  }
+
+  async readTokens(hashes: string[]): Promise<Map<string, Principal>> {
+    const tokens = await this.database.prisma.token.findMany({
+      where: { secretHash: { in: hashes }, deletedAt: null },
     });
+    return new Map(
+      tokens.map(({ secretHash, id, name, role, orgId, projectId }) => [
+        secretHash,
+        { id, name, role: role as Role, orgId, projectId },
+      ]),
+    );
   }
 
   async onModuleInit(): Promise<void> {

@@ -39,9 +39,9 @@ export class SecretCache<Value extends { readonly orgId: string | null }> {
   }
 
   async find(secret: string): Promise<Value | undefined> {
-    if (!couldBeSecret(this.prefix, secret) || this.unknownAt.get(secret) === this.feed.tick)
-      return undefined;
-    return this.cached(secret) ?? (await this.loads.add(secret));
+    const cached = this.cached(secret);
+    if (cached || !couldBeSecret(this.prefix, secret)) return cached;
+    return this.unknownAt.get(secret) === this.feed.tick ? undefined : this.loads.add(secret);
   }
 
   private async load(secrets: string[]): Promise<(Value | undefined)[]> {

@@ -1,4 +1,5 @@
 import { UNSCOPED } from '#policy';
+import { CONSOLE_PATH } from '../console/pages.js';
 import { type Settings, upstreamVariable } from '../startup/settings.js';
 import type { FirstSecrets, Starter } from './first-start.js';
 
@@ -24,6 +25,7 @@ export function welcome(start: Start): string {
     `  Database  ${settings.databaseUrl ? 'Postgres' : `embedded, in ${settings.dataDir}`}`,
     `  Counters  ${settings.redisUrl ? 'Redis' : 'in this process'}`,
     ...(sandbox ? ['  Sandbox   upstreams with no URL set give synthetic answers'] : []),
+    `  Console   ${url}${CONSOLE_PATH}`,
     `  API docs  ${url}/docs`,
     ...(variables.length > 0
       ? ['', 'Keep these. The secrets are not shown again:', '', ...variables]

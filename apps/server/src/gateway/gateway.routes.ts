@@ -110,11 +110,10 @@ export class GatewayRoutes {
 
   private async keyOf(
     dialect: Dialect,
-    { request: { headers } }: Call,
+    { id, request: { headers } }: Call,
   ): Promise<KeyRecord | Refusal> {
     const { keys, catalogue } = this.directory;
     const secret = dialect.keyOf(headers);
-    const key = keys.cached(secret) ?? (await keys.find(secret));
-    return this.quota.authorize(key, catalogue.scopeAt(headers.host ?? ''));
+    return this.quota.authorize(await keys.find(secret), id, catalogue.scopeAt(headers.host ?? ''));
   }
 }

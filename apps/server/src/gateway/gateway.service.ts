@@ -68,7 +68,7 @@ export class GatewayService {
 
   /** Apart from the rest, so that the parsed body is not held for as long as a stream lasts. */
   private count(
-    { parameter }: Call,
+    { id, parameter }: Call,
     route: Route,
     key: KeyRecord,
     bytes: Buffer,
@@ -78,6 +78,7 @@ export class GatewayService {
     const grant = this.quota.grant(
       key,
       parameter === undefined ? modelOf(fields) : unescape(parameter),
+      id,
     );
     if ('allowed' in grant) return grant;
     const estimate = estimateCall(route, fields, grant.model);
@@ -96,11 +97,12 @@ export class GatewayService {
   private async admitAndForward(call: Call, counted: Counted): Promise<Answer | undefined> {
     const { route, grant, estimate, upstream } = counted;
     const { dialect } = route;
-    const decision = await this.quota.admit(grant, estimate);
+    const decision = await this.quota.admit(grant, estimate, call.id);
     if (!decision.allowed) return wordRefusal(dialect, decision, call.id, this.clock.now());
     const headers = dialect.limitHeaders(decision.limits, this.clock.now());
     const forwarded = await this.forwarder.forward(call, counted, headers);
     const { outcome, relay } = forwarded;
+    if (outcome.status === 429) this.quota.noteUpstreamRefusal(grant, call.id);
 
     let problem = this.problemOf(call, upstream, outcome);
     if (relay && !relay.isWhole)

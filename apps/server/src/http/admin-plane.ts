@@ -1,3 +1,4 @@
+import fastifyCookie from '@fastify/cookie';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
@@ -20,9 +21,14 @@ export function createAdapter(log: Log): FastifyAdapter {
   });
   const fastify = adapter.getInstance<FastifyInstance>();
   fastify.addHook('onRequest', (request, reply, done) => {
-    reply.header(REQUEST_ID, request.id);
+    reply.headers({
+      [REQUEST_ID]: request.id,
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+    });
     done();
   });
+  void fastify.register(fastifyCookie);
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(
     'application/json',

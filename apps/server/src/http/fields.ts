@@ -69,6 +69,14 @@ export function oneOf(values: readonly string[]): Rule {
   };
 }
 
+export function someOf(values: readonly string[]): Rule {
+  const one = `(${values.join('|')})`;
+  return matching(
+    new RegExp(`^${one}(,${one})*$`),
+    `some of ${values.join(', ')}, with commas between`,
+  );
+}
+
 export function listOf(item: Rule, maxItems: number): Rule {
   return {
     schema: { type: 'array', items: item.schema, maxItems } as ApiPropertyOptions,
@@ -107,6 +115,13 @@ export const TIME: Rule = {
   test: (value) =>
     isRFC3339(value) && isISO8601(value, { strict: true }) && isStorable(new Date(value as string)),
   expected: 'an RFC 3339 time, such as "2030-01-31T00:00:00Z"',
+};
+
+export const DATE_OR_TIME: Rule = {
+  schema: { type: 'string' },
+  test: (value) =>
+    typeof value === 'string' && (TIME.test(value) || TIME.test(`${value}T00:00:00Z`)),
+  expected: `a date or ${TIME.expected}`,
 };
 
 function isStorable(time: Date): boolean {

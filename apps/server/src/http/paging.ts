@@ -1,6 +1,6 @@
 import { applyDecorators, type Type } from '@nestjs/common';
 import { ApiExtraModels, ApiOkResponse, getSchemaPath } from '@nestjs/swagger';
-import { Field, FromDigits, text, wholeNumber } from './fields.js';
+import { Field, FromDigits, matching, NAME, text, wholeNumber } from './fields.js';
 
 const DEFAULT_PAGE_SIZE = 100;
 
@@ -11,6 +11,30 @@ export class PageQuery {
 
   @Field(text(128), { optional: true, description: 'The `nextCursor` of the page before.' })
   cursor?: string;
+}
+
+/** For a log, whose rows are numbered. */
+export class NewestFirstQuery extends PageQuery {
+  @Field(matching(/^\d{1,18}$/, 'the nextCursor of the page before'), { optional: true })
+  declare cursor?: string;
+}
+
+export function olderThan({ cursor }: NewestFirstQuery): { lt: bigint } | undefined {
+  return cursor ? { lt: BigInt(cursor) } : undefined;
+}
+
+export class SearchQuery extends PageQuery {
+  @Field(NAME, { optional: true, description: 'Part of a name, in any case, or a whole id.' })
+  search?: string;
+}
+
+/** Prisma passes `contains` to LIKE as it is, so its wildcards are escaped here. */
+export function searchedFor({ search }: SearchQuery): {
+  OR?: [{ id: string }, { name: { contains: string; mode: 'insensitive' } }];
+} {
+  if (search === undefined) return {};
+  const contains = search.trim().replace(/[\\%_]/g, '\\$&');
+  return { OR: [{ id: search.trim() }, { name: { contains, mode: 'insensitive' } }] };
 }
 
 export interface Page<Item> {

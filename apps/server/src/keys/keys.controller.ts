@@ -3,7 +3,7 @@ import { ApiCreatedResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
 import { ApiPage, type Page, PageQuery } from '../http/paging.js';
-import { CreateKeyDto, KeyDto, NewKeyDto } from './keys.dto.js';
+import { CreateKeyDto, ListedKeyDto, NewKeyDto } from './keys.dto.js';
 import { KeysService } from './keys.service.js';
 
 @Controller(ADMIN_API)
@@ -23,8 +23,11 @@ export class KeysController {
 
   @Get('projects/:project/keys')
   @Requires('project:view', "List a project's keys")
-  @ApiPage(KeyDto)
-  listKeys(@Param('project') projectId: string, @Query() query: PageQuery): Promise<Page<KeyDto>> {
+  @ApiPage(ListedKeyDto)
+  listKeys(
+    @Param('project') projectId: string,
+    @Query() query: PageQuery,
+  ): Promise<Page<ListedKeyDto>> {
     return this.keys.list(projectId, query);
   }
 

@@ -19,6 +19,11 @@ export class KeyDto {
   @ApiProperty() createdAt!: Date;
 }
 
+export class ListedKeyDto extends KeyDto {
+  @ApiProperty({ type: Date, nullable: true, description: 'To the minute.' })
+  lastUsedAt!: Date | null;
+}
+
 export class NewKeyDto extends KeyDto {
   @ApiProperty({ description: 'Shown only here.' }) secret!: string;
 }

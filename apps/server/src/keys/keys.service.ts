@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, type ApiKey, type ChangeSet, Database } from '#database';
 import { KEY_PREFIX, newId, newSecret } from '../access/secrets.js';
+import { LastUses } from '../activity/last-uses.js';
 import { Changes } from '../directory/changes.js';
 import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';
 import { found, Problem } from '../http/problem.js';
 import { liveProject } from '../projects/projects.service.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import { Clock } from '../startup/runtime.js';
-import type { CreateKeyDto, KeyDto, NewKeyDto } from './keys.dto.js';
+import type { CreateKeyDto, KeyDto, ListedKeyDto, NewKeyDto } from './keys.dto.js';
 
 function toDto({ id, projectId, name, scope, maskedSecret, expiresAt, createdAt }: ApiKey): KeyDto {
   return { id, projectId, name, scope: scope || null, maskedSecret, expiresAt, createdAt };
@@ -36,6 +37,7 @@ export class KeysService {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
+    private readonly lastUses: LastUses,
     private readonly clock: Clock,
   ) {}
 
@@ -46,9 +48,9 @@ export class KeysService {
     return this.changes.make(actor, (change) => createKey(change, projectId, dto));
   }
 
-  async list(projectId: string, query: PageQuery): Promise<Page<KeyDto>> {
+  async list(projectId: string, query: PageQuery): Promise<Page<ListedKeyDto>> {
     const keys = await this.database.prisma.apiKey.findMany(liveRowsAfter({ projectId }, query));
-    return toPage(keys.map(toDto), query, byId);
+    return toPage(await this.lastUses.addTo(keys.map(toDto)), query, byId);
   }
 
   revoke(actor: Actor, id: string): Promise<void> {

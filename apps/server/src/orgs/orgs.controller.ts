@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } fr
 import { ApiCreatedResponse, ApiOkResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
-import { ApiPage, type Page, PageQuery } from '../http/paging.js';
+import { ApiPage, type Page, SearchQuery } from '../http/paging.js';
 import { CreateOrgDto, OrgDto, UpdateOrgDto } from './orgs.dto.js';
 import { OrgsService } from './orgs.service.js';
 
@@ -20,7 +20,7 @@ export class OrgsController {
   @Get()
   @Requires('org:view', 'List the organizations that the caller may see')
   @ApiPage(OrgDto)
-  listOrgs(@Caller() caller: Principal, @Query() query: PageQuery): Promise<Page<OrgDto>> {
+  listOrgs(@Caller() caller: Principal, @Query() query: SearchQuery): Promise<Page<OrgDto>> {
     return this.orgs.list(caller, query);
   }
 

@@ -12,7 +12,14 @@ import { demand, type Principal } from '../access/principal.js';
 import { newId } from '../access/secrets.js';
 import { readTiers } from '../catalogue/read-catalogue.js';
 import { Changes } from '../directory/changes.js';
-import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';
+import {
+  byId,
+  liveRowsAfter,
+  type Page,
+  type SearchQuery,
+  searchedFor,
+  toPage,
+} from '../http/paging.js';
 import { found } from '../http/problem.js';
 import { Clock } from '../startup/runtime.js';
 import type { CreateOrgDto, OrgDto, UpdateOrgDto } from './orgs.dto.js';
@@ -80,10 +87,10 @@ export class OrgsService {
     );
   }
 
-  async list({ orgId }: Principal, query: PageQuery): Promise<Page<OrgDto>> {
+  async list({ orgId }: Principal, query: SearchQuery): Promise<Page<OrgDto>> {
     const { prisma } = this.database;
     const orgs = await prisma.organization.findMany(
-      liveRowsAfter(orgId ? { AND: { id: orgId } } : {}, query),
+      liveRowsAfter({ ...searchedFor(query), ...(orgId && { AND: { id: orgId } }) }, query),
     );
     const tiers = await readTiers(prisma);
     return toPage(

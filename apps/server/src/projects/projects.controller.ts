@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } fr
 import { ApiCreatedResponse, ApiOkResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
-import { ApiPage, type Page, PageQuery } from '../http/paging.js';
+import { ApiPage, type Page, SearchQuery } from '../http/paging.js';
 import { NameProjectDto, ProjectDto } from './projects.dto.js';
 import { ProjectsService } from './projects.service.js';
 
@@ -24,7 +24,10 @@ export class ProjectsController {
   @Get('orgs/:org/projects')
   @Requires('org:view', "List an organization's projects")
   @ApiPage(ProjectDto)
-  listProjects(@Param('org') orgId: string, @Query() query: PageQuery): Promise<Page<ProjectDto>> {
+  listProjects(
+    @Param('org') orgId: string,
+    @Query() query: SearchQuery,
+  ): Promise<Page<ProjectDto>> {
     return this.projects.list(orgId, query);
   }
 

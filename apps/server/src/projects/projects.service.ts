@@ -2,7 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { type Actor, type ChangeSet, Database, type Project, type Transaction } from '#database';
 import { newId } from '../access/secrets.js';
 import { Changes } from '../directory/changes.js';
-import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';
+import {
+  byId,
+  liveRowsAfter,
+  type Page,
+  type SearchQuery,
+  searchedFor,
+  toPage,
+} from '../http/paging.js';
 import { found } from '../http/problem.js';
 import { liveOrg } from '../orgs/orgs.service.js';
 import type { ProjectDto } from './projects.dto.js';
@@ -43,8 +50,10 @@ export class ProjectsService {
     return this.changes.make(actor, (change) => createProject(change, orgId, name));
   }
 
-  async list(orgId: string, query: PageQuery): Promise<Page<ProjectDto>> {
-    const projects = await this.database.prisma.project.findMany(liveRowsAfter({ orgId }, query));
+  async list(orgId: string, query: SearchQuery): Promise<Page<ProjectDto>> {
+    const projects = await this.database.prisma.project.findMany(
+      liveRowsAfter({ orgId, ...searchedFor(query) }, query),
+    );
     return toPage(projects.map(toDto), query, byId);
   }
 

@@ -13,7 +13,8 @@ import {
 import { QuotaService } from './quota.service.js';
 import { ReservationSeal } from './reservation-seal.js';
 
-export type Decision = Refusal | { allowed: true; reservation: string; limits: Standings };
+export type Decision =
+  (Refusal & { requestId: string }) | { allowed: true; reservation: string; limits: Standings };
 
 interface Settled {
   readonly duplicate: boolean;
@@ -28,12 +29,12 @@ export class DecisionApi {
     private readonly seal: ReservationSeal,
   ) {}
 
-  admit(request: AdmitRequest): Promise<Decision> {
+  admit(request: AdmitRequest, requestId: string): Promise<Decision> {
     const { keys } = this.directory;
     const key = keys.cached(request.apiKey);
     return key
-      ? this.decide(key, request)
-      : keys.find(request.apiKey).then((found) => this.decide(found, request));
+      ? this.decide(key, request, requestId)
+      : keys.find(request.apiKey).then((found) => this.decide(found, request, requestId));
   }
 
   async settle(request: SettleRequest): Promise<Settled | Problem> {
@@ -44,7 +45,10 @@ export class DecisionApi {
   }
 
   /** Settles go first: their refunds make room, and if they cannot be stored nothing is charged. */
-  async batch({ admit = [], settle = [] }: BatchRequest): Promise<{
+  async batch(
+    { admit = [], settle = [] }: BatchRequest,
+    requestId: string,
+  ): Promise<{
     admit: (Decision | ProblemDto)[];
     settle: (Settled | ProblemDto)[];
   }> {
@@ -61,7 +65,7 @@ export class DecisionApi {
       const key = found[index];
       return key instanceof Problem
         ? { allowed: false, ...problemDocument(key) }
-        : this.decide(key, request);
+        : this.decide(key, request, requestId);
     });
     return {
       admit: await Promise.all(decisions),
@@ -79,11 +83,17 @@ export class DecisionApi {
     return feed.reachable ? keys.find(secret).catch(databaseAway) : databaseAway();
   }
 
-  private async decide(key: KeyRecord | undefined, request: AdmitRequest): Promise<Decision> {
+  private async decide(
+    found: KeyRecord | undefined,
+    request: AdmitRequest,
+    requestId: string,
+  ): Promise<Decision> {
+    const { quota } = this;
     const { model, scope } = request;
-    const grant = this.quota.grant(key, model, scope && scopeNamed(scope));
-    const decision = 'allowed' in grant ? grant : await this.quota.admit(grant, request);
-    if (!decision.allowed) return decision;
+    const key = quota.authorize(found, requestId, scope && scopeNamed(scope));
+    const grant = 'allowed' in key ? key : quota.grant(key, model, requestId);
+    const decision = 'allowed' in grant ? grant : await quota.admit(grant, request, requestId);
+    if (!decision.allowed) return { ...decision, requestId };
     return {
       allowed: true,
       reservation: this.seal.seal(decision.reservation),

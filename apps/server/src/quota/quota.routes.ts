@@ -27,8 +27,8 @@ export class QuotaRoutes {
     plane.add(
       'POST',
       '/v1/quota/admit',
-      this.route(compileCheck(admitRequest), async (request) => {
-        const decision = await this.api.admit(request);
+      this.route(compileCheck(admitRequest), async (request, id) => {
+        const decision = await this.api.admit(request, id);
         if (decision.allowed) return { status: 200, body: writeAdmitted(decision) };
         return {
           status: REFUSAL_STATUS[decision.code],
@@ -52,28 +52,28 @@ export class QuotaRoutes {
     plane.add(
       'POST',
       '/v1/quota/batch',
-      this.route(compileCheck(batchRequest), async (request) => ({
+      this.route(compileCheck(batchRequest), async (request, id) => ({
         status: 200,
-        body: JSON.stringify(await this.api.batch(request)),
+        body: JSON.stringify(await this.api.batch(request, id)),
       })),
     );
   }
 
   private route<Request>(
     check: (body: unknown) => Request,
-    answer: (request: Request) => Promise<Answer>,
+    answer: (request: Request, id: string) => Promise<Answer>,
   ): CallRoute {
     const { authenticator } = this;
     return {
       word: problemAnswer,
-      async serve({ request }) {
+      async serve({ id, request }) {
         const { authorization, 'content-type': type = '' } = request.headers;
         demand(
           authenticator.known(authorization) ?? (await authenticator.authenticate(authorization)),
           'quota:decide',
         );
         if (!JSON_TYPE.test(type)) throw notJson();
-        return await answer(check(parseJson(await readBody(request, JSON_BODY_LIMIT))));
+        return await answer(check(parseJson(await readBody(request, JSON_BODY_LIMIT))), id);
       },
     };
   }

@@ -54,6 +54,9 @@ export const refused = z.object({
   level: z.enum(LEVELS).nullable(),
   dimension: z.enum(DIMENSIONS).nullable(),
   limit: amount.nullable(),
+  used: amount.nullable(),
+  requested: amount.nullable(),
+  requestId: z.string().describe('What the console finds it by.'),
   retryAfterMs: amount.nullable().describe('Until this call fits; null if waiting cannot help.'),
   limits,
 });

@@ -16,6 +16,7 @@ import {
   unknownModel,
   type Usage,
 } from '#policy';
+import { Activity } from '../activity/activity.js';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
 import { randomId } from '../http/random-id.js';
@@ -31,6 +32,11 @@ export interface Admission {
   readonly limits: Standings;
 }
 
+const UPSTREAM_REFUSAL = {
+  ...refusal('rate_limit_exceeded', 'Tokenweir admitted the call, and the provider answered 429.'),
+  level: 'upstream',
+} as const;
+
 /** Admits and settles, for the gateway and the decision API alike. A refusal is a value. */
 @Injectable()
 export class QuotaService {
@@ -39,33 +45,45 @@ export class QuotaService {
     private readonly counters: Counters,
     private readonly settles: Settles,
     private readonly metrics: Metrics,
+    private readonly activity: Activity,
     private readonly clock: Clock,
   ) {}
 
   /** `key` is whatever the directory found for the caller's secret, and `scope` where it was used. */
-  authorize(key: KeyRecord | undefined, scope = key?.scope): KeyRecord | Refusal {
-    if (!key || key.expiresAt <= this.clock.now()) return this.refused(INVALID_API_KEY);
-    if (scope !== key.scope) return this.refused(outsideScope(key.scope, scope as string));
-    return key.scopeAllowed ? key : this.refused(refusal('scope_not_allowed', SCOPES_NEED_PAYMENT));
+  authorize(
+    key: KeyRecord | undefined,
+    requestId: string,
+    scope = key?.scope,
+  ): KeyRecord | Refusal {
+    if (!key || key.expiresAt <= this.clock.now())
+      return this.refuseKey(key, INVALID_API_KEY, requestId);
+    if (scope !== key.scope)
+      return this.refuseKey(key, outsideScope(key.scope, scope as string), requestId);
+    if (key.scopeAllowed) return key;
+    return this.refuseKey(key, refusal('scope_not_allowed', SCOPES_NEED_PAYMENT), requestId);
   }
 
-  grant(found: KeyRecord | undefined, modelName: string, scope?: string): Grant | Refusal {
-    const key = this.authorize(found, scope);
-    if ('allowed' in key) return key;
+  grant(key: KeyRecord, modelName: string, requestId: string): Grant | Refusal {
     const { catalogue } = this.directory;
     const model = catalogue.find(modelName);
-    return model ? grantFor(key, model, catalogue) : this.refused(unknownModel(modelName));
+    return model
+      ? grantFor(key, model, catalogue)
+      : this.refuseKey(key, unknownModel(modelName), requestId);
   }
 
   /** Calls are decided in the order in which this is called. */
-  admit(grant: Grant, estimate: Estimate): Promise<Admission | Refusal> {
+  admit(grant: Grant, estimate: Estimate, requestId: string): Promise<Admission | Refusal> {
     const { model, meters, block, stop } = grant;
     if (stop && !block && this.clock.now() < stop.until) {
       return this.counters
         .read(meters)
         .then(
           (readings) =>
-            this.refused({ ...stop.refusal, limits: tighterStandings(meters, readings) }),
+            this.refuse(
+              grant,
+              { ...stop.refusal, limits: tighterStandings(meters, readings) },
+              requestId,
+            ),
           countersAway,
         );
     }
@@ -73,10 +91,14 @@ export class QuotaService {
     const verdict = block
       ? this.counters.read(meters).then((readings) => ({ obstacle: block, readings }))
       : this.counters.admit(meters, tokens, estimate.inputTokens);
-    return verdict.then(
-      (known) => this.decision(grant, tokens, estimate.inputTokens, known),
-      countersAway,
-    );
+    return verdict.then((known) => {
+      const decision = this.decision(grant, tokens, estimate.inputTokens, known);
+      return decision.allowed ? decision : this.refuse(grant, decision, requestId);
+    }, countersAway);
+  }
+
+  noteUpstreamRefusal({ account, meters }: Grant, requestId: string): void {
+    this.activity.noteRefusal(account, meters, UPSTREAM_REFUSAL, requestId);
   }
 
   /** Resolves once the usage is committed. Only the settle that was stored corrects the counters. */
@@ -107,15 +129,16 @@ export class QuotaService {
     { obstacle, readings }: Verdict,
   ): Admission | Refusal {
     const { account, meters } = grant;
-    if (obstacle)
-      return this.refused(explain({ model: account.model, tokens, meters }, obstacle, readings));
+    const now = this.clock.now();
+    this.activity.noteReadings(grant, readings, now);
+    if (obstacle) return explain({ model: account.model, tokens, meters }, obstacle, readings);
     this.metrics.countDecision('admitted');
     const slots = readings.map(({ slot }) => slot);
     return {
       allowed: true,
       reservation: {
         id: randomId(),
-        admittedAt: this.clock.now(),
+        admittedAt: now,
         subject: grant,
         tokens,
         input,
@@ -125,8 +148,15 @@ export class QuotaService {
     };
   }
 
-  private refused(answer: Refusal): Refusal {
+  private refuse({ account, meters }: Grant, answer: Refusal, requestId: string): Refusal {
     this.metrics.countDecision(answer.code);
+    this.activity.noteRefusal(account, meters, answer, requestId);
+    return answer;
+  }
+
+  private refuseKey(key: KeyRecord | undefined, answer: Refusal, requestId: string): Refusal {
+    this.metrics.countDecision(answer.code);
+    if (key) this.activity.noteRefusal(key, [], answer, requestId);
     return answer;
   }
 }

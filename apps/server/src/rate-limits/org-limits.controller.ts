@@ -5,11 +5,16 @@ import { ADMIN_API, Caller, Requires } from '../access/route.js';
 import { ApiPage, type Page } from '../http/paging.js';
 import { LimitsDto, OrgRateLimitDto, ScopePageQuery, ScopeQuery, toLimits } from './limits.dto.js';
 import { OrgLimitsService } from './org-limits.service.js';
+import { SharesDto, SharesQuery } from './shares.dto.js';
+import { SharesService } from './shares.service.js';
 
 @Controller(`${ADMIN_API}/orgs/:org/rate-limits`)
 @ApiTags('Rate limits')
 export class OrgLimitsController {
-  constructor(private readonly limits: OrgLimitsService) {}
+  constructor(
+    private readonly limits: OrgLimitsService,
+    private readonly shares: SharesService,
+  ) {}
 
   @Get()
   @Requires('org:view', "List an organization's limits and live use")
@@ -30,6 +35,17 @@ export class OrgLimitsController {
     @Query() { scope }: ScopeQuery,
   ): Promise<OrgRateLimitDto> {
     return this.limits.get({ orgId, model, scope });
+  }
+
+  @Get(':model/projects')
+  @Requires('org:view', "Get the projects' limits, live use and recent refusals under one ceiling")
+  @ApiOkResponse({ type: SharesDto })
+  getShares(
+    @Param('org') orgId: string,
+    @Param('model') model: string,
+    @Query() query: SharesQuery,
+  ): Promise<SharesDto> {
+    return this.shares.of(orgId, model, query);
   }
 
   @Put(':model')

@@ -1,9 +1,11 @@
 import 'reflect-metadata';
+import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { destination, pino } from 'pino';
 import { startSandbox } from '#sandbox';
 import { AppModule } from '../app.module.js';
+import { serveConsole } from '../console/pages.js';
 import { type FirstSecrets, FirstStart } from '../first-start/first-start.js';
 import { serveOpenApi } from '../http/openapi.js';
 import { createAdapter } from '../http/admin-plane.js';
@@ -19,6 +21,8 @@ export interface ServerOptions {
 export interface Server {
   readonly url: string;
   readonly secrets: FirstSecrets;
+  /** Any of its services. */
+  readonly get: <Service>(type: Type<Service>) => Service;
   /** Finishes the calls in flight and stores their usage. */
   close(): Promise<void>;
 }
@@ -55,8 +59,9 @@ export async function startServer(
       () => plane.drain(),
     );
     serveOpenApi(app);
-    await app.init();
     const admin = app.getHttpAdapter().getInstance();
+    await serveConsole(admin);
+    await app.init();
     await admin.ready();
     const url = await blame('HOST or PORT', () =>
       plane.listen(settings.host, settings.port, (request, response) => {
@@ -65,7 +70,7 @@ export async function startServer(
     );
     // Only now, so that a start that fails makes no secret that nobody gets to see.
     const secrets = await app.get(FirstStart).run();
-    return { url, secrets, close };
+    return { url, secrets, get: (type) => app.get(type), close };
   } catch (error) {
     await close();
     throw error;

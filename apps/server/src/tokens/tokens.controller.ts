@@ -3,7 +3,7 @@ import { ApiCreatedResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
 import { ApiPage, type Page, PageQuery } from '../http/paging.js';
-import { CreateTokenDto, NewTokenDto, TokenDto } from './tokens.dto.js';
+import { CreateTokenDto, ListedTokenDto, NewTokenDto } from './tokens.dto.js';
 import { TokensService } from './tokens.service.js';
 
 @Controller(`${ADMIN_API}/tokens`)
@@ -19,8 +19,11 @@ export class TokensController {
 
   @Get()
   @Requires('org:manage', 'List the tokens that the caller manages')
-  @ApiPage(TokenDto)
-  listTokens(@Caller() caller: Principal, @Query() query: PageQuery): Promise<Page<TokenDto>> {
+  @ApiPage(ListedTokenDto)
+  listTokens(
+    @Caller() caller: Principal,
+    @Query() query: PageQuery,
+  ): Promise<Page<ListedTokenDto>> {
     return this.tokens.list(caller, query);
   }
 

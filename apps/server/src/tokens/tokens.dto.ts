@@ -19,6 +19,11 @@ export class TokenDto {
   @ApiProperty() createdAt!: Date;
 }
 
+export class ListedTokenDto extends TokenDto {
+  @ApiProperty({ type: Date, nullable: true, description: 'To the minute.' })
+  lastUsedAt!: Date | null;
+}
+
 export class NewTokenDto extends TokenDto {
   @ApiProperty({ description: 'Shown only here.' }) secret!: string;
 }

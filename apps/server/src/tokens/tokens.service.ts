@@ -3,12 +3,13 @@ import { type Actor, type ChangeSet, Database, type Token, type Transaction } fr
 import { bindingOf, canSee, type Role, type Tenancy } from '#policy';
 import { demand, type Principal } from '../access/principal.js';
 import { newId, newSecret, TOKEN_PREFIX } from '../access/secrets.js';
+import { LastUses } from '../activity/last-uses.js';
 import { Changes } from '../directory/changes.js';
 import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';
 import { found, notFound, Problem } from '../http/problem.js';
 import { liveOrg } from '../orgs/orgs.service.js';
 import { liveProject } from '../projects/projects.service.js';
-import type { CreateTokenDto, NewTokenDto, TokenDto } from './tokens.dto.js';
+import type { CreateTokenDto, ListedTokenDto, NewTokenDto, TokenDto } from './tokens.dto.js';
 
 function toDto({ id, name, role, orgId, projectId, maskedSecret, createdAt }: Token): TokenDto {
   return { id, name, role: role as Role, orgId, projectId, maskedSecret, createdAt };
@@ -32,6 +33,7 @@ export class TokensService {
   constructor(
     private readonly database: Database,
     private readonly changes: Changes,
+    private readonly lastUses: LastUses,
   ) {}
 
   create(caller: Principal, dto: CreateTokenDto): Promise<NewTokenDto> {
@@ -42,11 +44,11 @@ export class TokensService {
     );
   }
 
-  async list({ orgId }: Principal, query: PageQuery): Promise<Page<TokenDto>> {
+  async list({ orgId }: Principal, query: PageQuery): Promise<Page<ListedTokenDto>> {
     const tokens = await this.database.prisma.token.findMany(
       liveRowsAfter(orgId ? { orgId } : {}, query),
     );
-    return toPage(tokens.map(toDto), query, byId);
+    return toPage(await this.lastUses.addTo(tokens.map(toDto)), query, byId);
   }
 
   revoke(actor: Actor, id: string): Promise<void> {

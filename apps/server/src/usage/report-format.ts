@@ -6,19 +6,25 @@ import {
   type ExecutionContext,
   type NestInterceptor,
   StreamableFile,
+  type Type,
   UseInterceptors,
 } from '@nestjs/common';
 import { ApiExtraModels, ApiOkResponse, getSchemaPath } from '@nestjs/swagger';
 import { stringify } from 'csv-stringify/sync';
 import type { FastifyRequest } from 'fastify';
 import { map, type Observable } from 'rxjs';
-import type { Report } from '#ledger';
-import { type UsageQuery, UsageReportDto } from './usage.dto.js';
+
+/** A report. Whatever else it holds, such as totals, is sent in JSON alone. */
+export interface Table {
+  /** The fields of an item, in order. */
+  readonly columns: string[];
+  readonly items: object[];
+}
 
 const ROWS_PER_TURN = 500;
 
 /** Tenants choose the names in it, so none may run as a formula. The BOM tells Excel that it is UTF-8. */
-async function* csvParts({ columns, items }: Report): AsyncGenerator<string> {
+async function* csvParts({ columns, items }: Table): AsyncGenerator<string> {
   const options = { columns, escape_formulas: true, quoted_match: /[;\t\n\r]/ };
   yield stringify([], { ...options, header: true, bom: true });
   for (let row = 0; row < items.length; row += ROWS_PER_TURN) {
@@ -28,39 +34,36 @@ async function* csvParts({ columns, items }: Report): AsyncGenerator<string> {
   }
 }
 
-function toCsv(report: Report): StreamableFile {
-  return new StreamableFile(Readable.from(csvParts(report)), {
+function toCsv(table: Table, fileName: string): StreamableFile {
+  return new StreamableFile(Readable.from(csvParts(table)), {
     type: 'text/csv; charset=utf-8',
-    disposition: 'attachment; filename="usage.csv"',
+    disposition: `attachment; filename="${fileName}.csv"`,
   });
 }
 
-const chooseFormat: NestInterceptor = {
-  intercept(
-    context: ExecutionContext,
-    next: CallHandler<Report>,
-  ): Observable<UsageReportDto | StreamableFile> {
-    const { query, headers } = context
-      .switchToHttp()
-      .getRequest<FastifyRequest<{ Querystring: UsageQuery }>>();
-    const asCsv = query.format ? query.format === 'csv' : headers.accept?.startsWith('text/csv');
-    return next
-      .handle()
-      .pipe(
-        map((report) => (asCsv ? toCsv(report) : { totals: report.totals, items: report.items })),
-      );
-  },
-};
+function chooseFormat(fileName: string): NestInterceptor {
+  return {
+    intercept(context: ExecutionContext, next: CallHandler<Table>): Observable<object> {
+      const { query, headers } = context
+        .switchToHttp()
+        .getRequest<FastifyRequest<{ Querystring: { format?: string } }>>();
+      const asCsv = query.format ? query.format === 'csv' : headers.accept?.startsWith('text/csv');
+      return next
+        .handle()
+        .pipe(map((table) => (asCsv ? toCsv(table, fileName) : { ...table, columns: undefined })));
+    },
+  };
+}
 
-/** The route returns a report, which is sent as JSON or CSV. */
-export function AsJsonOrCsv(): MethodDecorator {
+/** The route returns a table, which is sent as JSON or CSV. */
+export function AsJsonOrCsv(dto: Type, fileName: string): MethodDecorator {
   const content = {
-    'application/json': { schema: { $ref: getSchemaPath(UsageReportDto) } },
+    'application/json': { schema: { $ref: getSchemaPath(dto) } },
     'text/csv': { schema: { type: 'string' } },
   };
   return applyDecorators(
-    UseInterceptors(chooseFormat),
-    ApiExtraModels(UsageReportDto),
+    UseInterceptors(chooseFormat(fileName)),
+    ApiExtraModels(dto),
     ApiOkResponse({ content }),
   );
 }

@@ -7,7 +7,7 @@ import { ApiPage, type Page, PageQuery } from '../http/paging.js';
 import { ImportDto, ImportedDto, ImportQuery } from './imports.dto.js';
 import { ImportsService } from './imports.service.js';
 import { AsJsonOrCsv } from './report-format.js';
-import { AllowanceDto, UsageQuery } from './usage.dto.js';
+import { AllowanceDto, UsageQuery, UsageReportDto } from './usage.dto.js';
 import { UsageService } from './usage.service.js';
 
 @Controller(ADMIN_API)
@@ -19,21 +19,21 @@ export class UsageController {
 
   @Get('usage')
   @Requires('operate', "Report all organizations' usage")
-  @AsJsonOrCsv()
+  @AsJsonOrCsv(UsageReportDto, 'usage')
   getUsage(@Query() query: UsageQuery): Promise<Report> {
     return this.usage.report({}, query);
   }
 
   @Get('orgs/:org/usage')
   @Requires('org:view', "Report an organization's usage")
-  @AsJsonOrCsv()
+  @AsJsonOrCsv(UsageReportDto, 'usage')
   getOrgUsage(@Param('org') orgId: string, @Query() query: UsageQuery): Promise<Report> {
     return this.usage.report({ orgId }, query);
   }
 
   @Get('projects/:project/usage')
   @Requires('project:view', "Report a project's usage")
-  @AsJsonOrCsv()
+  @AsJsonOrCsv(UsageReportDto, 'usage')
   getProjectUsage(
     @Param('project') projectId: string,
     @Query() query: UsageQuery,

@@ -1,19 +1,6 @@
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { GROUP_NAMES } from '#ledger';
-import { Field, matching, oneOf, type Rule, TIME } from '../http/fields.js';
-
-const GROUP = `(${GROUP_NAMES.join('|')})`;
-const GROUPS = matching(
-  new RegExp(`^${GROUP}(,${GROUP})*$`),
-  `some of ${GROUP_NAMES.join(', ')}, with commas between`,
-);
-
-const DATE_OR_TIME: Rule = {
-  schema: { type: 'string' },
-  test: (value) =>
-    typeof value === 'string' && (TIME.test(value) || TIME.test(`${value}T00:00:00Z`)),
-  expected: `a date or ${TIME.expected}`,
-};
+import { DATE_OR_TIME, Field, oneOf, someOf } from '../http/fields.js';
 
 export class UsageQuery {
   @Field(DATE_OR_TIME, {
@@ -25,7 +12,7 @@ export class UsageQuery {
   @Field(DATE_OR_TIME, { optional: true, description: 'Before this time, rounded up to an hour.' })
   to?: string;
 
-  @Field(GROUPS, { optional: true, description: '`model` unless set.' })
+  @Field(someOf(GROUP_NAMES), { optional: true, description: '`model` unless set.' })
   groupBy?: string;
 
   @Field(oneOf(['json', 'csv']), { optional: true, description: 'Or send `Accept: text/csv`.' })

@@ -4,7 +4,6 @@ import {
   allowanceUseByModel,
   Folder,
   type GroupName,
-  MAX_REPORT_ITEMS,
   readReport,
   type Report,
   type ReportQuery,
@@ -12,7 +11,7 @@ import {
 import { allowanceLeft } from '#policy';
 import { Directory } from '../directory/directory.js';
 import { byModel, type Page, pageOf, type PageQuery } from '../http/paging.js';
-import { Problem } from '../http/problem.js';
+import { reportTooLarge, spanOf } from './report-span.js';
 import type { AllowanceDto, UsageQuery } from './usage.dto.js';
 
 @Injectable()
@@ -28,19 +27,12 @@ export class UsageService {
     holder: Pick<ReportQuery, 'orgId' | 'projectId'>,
     query: UsageQuery,
   ): Promise<Report> {
-    const [from, to] = [
-      Date.parse(query.from ?? '1970-01-01'),
-      Date.parse(query.to ?? '9999-01-01'),
-    ];
-    if (to < from) throw Problem.invalid('to', 'must not be before from');
+    const { from, to } = spanOf(query);
     const groupBy = [...new Set((query.groupBy ?? 'model').split(','))] as GroupName[];
     await this.folder.catchUp();
     const report = await readReport(this.database, { ...holder, from, to, groupBy });
     if (report) return report;
-    throw new Problem(
-      'report_too_large',
-      `The report has over ${MAX_REPORT_ITEMS} items. Ask for a shorter time or fewer groups.`,
-    );
+    throw reportTooLarge();
   }
 
   async allowances(orgId: string, query: PageQuery): Promise<Page<AllowanceDto>> {

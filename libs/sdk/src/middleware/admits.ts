@@ -15,7 +15,7 @@ export interface Admit {
 
 /** The last is a problem document: that one key could not be looked up. */
 export type Decision =
-  | Refusal
+  | (Refusal & { readonly requestId: string })
   | { readonly allowed: true; readonly reservation: string; readonly limits: Standings }
   | { readonly detail: string };
 

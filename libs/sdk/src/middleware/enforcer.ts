@@ -116,7 +116,11 @@ export class Enforcer {
     return this.admits.decide(admit, deadline).then(
       (decision) => {
         if ('detail' in decision) return this.unreachable(new Error(decision.detail));
-        if (!decision.allowed) return voyageRefusal(decision);
+        if (!decision.allowed) {
+          // The application may have an `x-request-id` of its own.
+          response.setHeader('x-tokenweir-request-id', decision.requestId);
+          return voyageRefusal(decision);
+        }
         for (const [name, value] of Object.entries(rateLimitHeaders(decision.limits, 's')))
           response.setHeader(name, value);
         new AdmittedCall(request, response, estimate, (usage) => {

@@ -1,0 +1,136 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { MAX_REPORT_ITEMS } from '#ledger';
+import { scopeNamed } from '#policy';
+import { Directory } from '../directory/directory.js';
+import { byId, olderThan, type Page, toPage } from '../http/paging.js';
+import { liveProject } from '../projects/projects.service.js';
+import type { Table } from '../usage/report-format.js';
+import { reportTooLarge, spanOf } from '../usage/report-span.js';
+import type {
+  Interval,
+  OrgRefusalsQuery,
+  PeaksQuery,
+  RefusalCountsQuery,
+  RefusalDto,
+  RefusalGroup,
+  SpanQuery,
+} from './activity.dto.js';
+import { Activity } from './activity.js';
+
+/** An organization, or one project of it. */
+export interface Whose {
+  readonly orgId: string;
+  readonly projectId?: string;
+}
+
+/** A report's columns, and the SQL for each. */
+type Columns = Record<string, string>;
+
+function startOf(interval: Interval): string {
+  return `to_char(date_trunc('${interval}', start AT TIME ZONE 'UTC'), 'YYYY-MM-DD"T"HH24:MI":00Z"')`;
+}
+
+const GROUPS: Record<RefusalGroup, Columns> = {
+  minute: { minute: startOf('minute') },
+  hour: { hour: startOf('hour') },
+  day: { day: startOf('day') },
+  project: { projectId: 'project_id', projectName: 'name' },
+  model: { model: `nullif(model, '')` },
+  scope: { scope: `nullif(scope, '')` },
+  level: { level: `nullif(level, '')` },
+  code: { code: 'code' },
+  dimension: { dimension: `nullif(dimension, '')` },
+};
+
+interface Aggregate {
+  readonly source: string;
+  readonly byMinute: boolean;
+  readonly groups: Columns;
+  readonly measures: Columns;
+}
+
+@Injectable()
+export class ActivityService {
+  constructor(
+    private readonly database: Database,
+    private readonly directory: Directory,
+    private readonly activity: Activity,
+  ) {}
+
+  async ofProject(projectId: string): Promise<Whose> {
+    return { orgId: (await liveProject(this.database.prisma, projectId)).orgId, projectId };
+  }
+
+  peaks({ orgId, projectId = '' }: Whose, query: PeaksQuery): Promise<Table> {
+    const { interval = 'hour' } = query;
+    return this.aggregate({ orgId, projectId }, query, {
+      source: 'peaks',
+      byMinute: interval === 'minute',
+      groups: { start: startOf(interval), ...GROUPS.model, ...GROUPS.scope },
+      measures: {
+        requests: 'max(requests)::float8',
+        tokens: 'max(tokens)::float8',
+        requestLimit: 'max(request_limit)::float8',
+        tokenLimit: 'max(token_limit)::float8',
+      },
+    });
+  }
+
+  refusalCounts(whose: Whose, query: RefusalCountsQuery): Promise<Table> {
+    const groupBy = (query.groupBy ?? 'level,code').split(',') as RefusalGroup[];
+    return this.aggregate(whose, query, {
+      source:
+        'refusal_counts LEFT JOIN (SELECT id, name FROM projects) AS projects ON id = project_id',
+      byMinute: groupBy.includes('minute'),
+      groups: Object.fromEntries(groupBy.flatMap((name) => Object.entries(GROUPS[name]))),
+      measures: { count: 'sum(count)::float8' },
+    });
+  }
+
+  async refusals(whose: Whose, query: OrgRefusalsQuery): Promise<Page<RefusalDto>> {
+    const { prisma } = this.database;
+    const { requestId, keyId, projectId } = query;
+    await this.activity.catchUp(whose.orgId);
+    const samples = await prisma.refusalSample.findMany({
+      where: { requestId, keyId, projectId, ...whose, id: olderThan(query) },
+      orderBy: { id: 'desc' },
+      take: query.limit + 1,
+    });
+    const keys = await prisma.apiKey.findMany({
+      where: { id: { in: samples.map((sample) => sample.keyId) } },
+      include: { project: true },
+    });
+    const names = new Map(
+      keys.map(({ id, name, project }) => [id, { keyName: name, projectName: project.name }]),
+    );
+    const items = samples.flatMap((sample) => {
+      const named = names.get(sample.keyId);
+      return named ? { ...sample, ...named, id: String(sample.id) } : [];
+    });
+    return toPage(items, query, byId);
+  }
+
+  private async aggregate(
+    { orgId, projectId }: Whose,
+    query: SpanQuery,
+    { source, byMinute, groups, measures }: Aggregate,
+  ): Promise<Table> {
+    const { from, to } = spanOf(query);
+    const model = query.model && (this.directory.catalogue.find(query.model)?.model ?? query.model);
+    const columns = Object.entries({ ...groups, ...measures });
+    const places = Object.keys(groups).map((_, index) => index + 1);
+    const grain = byMinute ? 'minute' : 'hour';
+    await this.activity.catchUp(orgId);
+    const { rows: items } = await this.database.pool.query<object>(
+      `SELECT ${columns.map(([name, value]) => `${value} AS "${name}"`).join(', ')} FROM ${source}
+       WHERE org_id = $1 AND grain = '${grain}'
+         AND start >= date_trunc('${grain}', to_timestamp($2), 'UTC') AND start < to_timestamp($3)
+         AND ($4::text IS NULL OR project_id = $4) AND ($5::text IS NULL OR model = $5) AND ($6::text IS NULL OR scope = $6)
+       GROUP BY ${places.join()} ORDER BY ${places.join()} LIMIT ${MAX_REPORT_ITEMS + 1}`,
+      [orgId, from / 1000, to / 1000, projectId, model, query.scope && scopeNamed(query.scope)],
+    );
+    if (items.length > MAX_REPORT_ITEMS) throw reportTooLarge();
+    return { columns: columns.map(([name]) => name), items };
+  }
+}

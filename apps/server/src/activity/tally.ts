@@ -1,0 +1,74 @@
+import type { Reading } from '#counters';
+import type { Account } from '#ledger';
+import type { Level, MeterPlan, Refusal } from '#policy';
+
+/** Of one key's refusals with one cause, between two writes. */
+const MAX_SAMPLES_PER_CAUSE = 50;
+
+/** Who was refused. A call may be refused before its model is known. */
+export type Refused = Omit<Account, 'model'> & { readonly model?: string };
+
+/** The provider's own 429 is kept along with ours: its caller asks the same question. */
+export type AnyRefusal = Omit<Refusal, 'level'> & { readonly level: Level | 'upstream' | null };
+
+export interface Sample {
+  readonly at: number;
+  readonly requestId: string;
+  readonly refusal: AnyRefusal;
+}
+
+export interface Cause {
+  readonly refusal: AnyRefusal;
+  count: number;
+  readonly samples: Sample[];
+}
+
+export interface Peak {
+  readonly meter: MeterPlan;
+  /** Where its readings are. */
+  readonly index: number;
+  requests: number;
+  tokens: number;
+}
+
+/** What one key did with one model in one minute. */
+export class Tally {
+  readonly causes: Cause[] = [];
+  /** Of each level's first meter, which counts the minute. */
+  readonly peaks: Peak[];
+
+  constructor(
+    readonly who: Refused,
+    readonly minute: number,
+    meters: readonly MeterPlan[],
+  ) {
+    this.peaks = meters.flatMap((meter, index) =>
+      meter.level === meters[index - 1]?.level ? [] : { meter, index, requests: 0, tokens: 0 },
+    );
+  }
+
+  read(readings: readonly Reading[]): void {
+    for (const peak of this.peaks) {
+      const { requests, tokens } = readings[peak.index] as Reading;
+      if (requests > peak.requests) peak.requests = requests;
+      if (tokens > peak.tokens) peak.tokens = tokens;
+    }
+  }
+
+  /** Says whether it was kept as a sample. The first of a cause always is. */
+  refuse(sample: Sample, hasRoom: boolean): boolean {
+    const { code, level, dimension } = sample.refusal;
+    const cause = this.causes.find(
+      ({ refusal }) =>
+        refusal.code === code && refusal.level === level && refusal.dimension === dimension,
+    );
+    if (!cause) {
+      this.causes.push({ refusal: sample.refusal, count: 1, samples: [sample] });
+      return true;
+    }
+    cause.count += 1;
+    if (!hasRoom || cause.samples.length >= MAX_SAMPLES_PER_CAUSE) return false;
+    cause.samples.push(sample);
+    return true;
+  }
+}

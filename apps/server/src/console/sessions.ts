@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Database } from '#database';
+import { bearerSecret } from '#dialects';
+import { Authenticator, notAuthenticated } from '../access/authenticator.js';
+import type { Principal } from '../access/principal.js';
+import { ADMIN_API } from '../access/route.js';
+import { hashSecret, newSecret } from '../access/secrets.js';
+import { Problem } from '../http/problem.js';
+import { Clock } from '../startup/runtime.js';
+
+const COOKIE = 'tokenweir_session';
+const COOKIE_OPTIONS = { path: `/${ADMIN_API}`, httpOnly: true, sameSite: 'strict' } as const;
+const LIFE_MS = 12 * 3_600_000;
+
+/**
+ * SameSite lets a sibling host or port send the cookie. A page of another origin cannot add a
+ * header without a preflight, and none is ever allowed.
+ */
+const OWN_PAGE_HEADER = 'x-tokenweir-console';
+
+/** Stands a cookie in for a token, so that no script in the page can read the token. */
+@Injectable()
+export class Sessions {
+  constructor(
+    private readonly database: Database,
+    private readonly authenticator: Authenticator,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Whom a request is from: its token's holder, or without one its cookie's. */
+  async callerOf({ method, headers, cookies }: FastifyRequest): Promise<Principal> {
+    const secret = cookies[COOKIE];
+    if (headers.authorization !== undefined || !secret)
+      return this.authenticator.authenticate(headers.authorization);
+    const session = await this.database.prisma.consoleSession.findUnique({
+      where: { secretHash: hashSecret(secret), expiresAt: { gt: new Date(this.clock.now()) } },
+    });
+    const principal = session && (await this.authenticator.withHash(session.tokenHash));
+    if (!principal) throw new Problem('unauthorized', 'The session has ended. Sign in again.');
+    if (method === 'GET' || method === 'HEAD' || OWN_PAGE_HEADER in headers) return principal;
+    throw new Problem('forbidden', `A change that is sent with a cookie needs ${OWN_PAGE_HEADER}.`);
+  }
+
+  async open(reply: FastifyReply): Promise<void> {
+    const { headers } = reply.request;
+    // A session that could open another would never expire.
+    if (headers.authorization === undefined) throw notAuthenticated();
+    const { consoleSession } = this.database.prisma;
+    const now = this.clock.now();
+    const { secret, stored } = newSecret('tws_');
+    await consoleSession.deleteMany({ where: { expiresAt: { lte: new Date(now) } } });
+    await consoleSession.create({
+      data: {
+        secretHash: stored.secretHash,
+        tokenHash: hashSecret(bearerSecret(headers.authorization)),
+        expiresAt: new Date(now + LIFE_MS),
+      },
+    });
+    // TLS ends at a proxy, so the page's own origin is what tells of it.
+    const secure = headers.origin?.startsWith('https:') ?? false;
+    reply.setCookie(COOKIE, secret, { ...COOKIE_OPTIONS, secure, maxAge: LIFE_MS / 1000 });
+  }
+
+  async close(reply: FastifyReply): Promise<void> {
+    const secretHash = hashSecret(reply.request.cookies[COOKIE] ?? '');
+    await this.database.prisma.consoleSession.deleteMany({ where: { secretHash } });
+    reply.clearCookie(COOKIE, COOKIE_OPTIONS);
+  }
+}

@@ -1,0 +1,39 @@
+import { ApiProperty } from '@nestjs/swagger';
+import type { Level, Limits } from '#policy';
+import { Field, FromDigits, wholeNumber } from '../http/fields.js';
+import { LimitsDto, ScopeQuery } from './limits.dto.js';
+
+export class SharesQuery extends ScopeQuery {
+  @Field(wholeNumber(1, 500), { optional: true, description: 'Projects to name; 20 unless set.' })
+  @FromDigits()
+  limit: number = 20;
+}
+
+class RefusedByDto implements Record<Level, number> {
+  @ApiProperty() project!: number;
+  @ApiProperty() organization!: number;
+}
+
+export class ShareDto {
+  @ApiProperty({ type: LimitsDto }) limits!: Limits;
+  @ApiProperty({ type: LimitsDto }) used!: Limits;
+  @ApiProperty({ description: 'Calls that each level made wait, in this minute and the last.' })
+  refused!: RefusedByDto;
+}
+
+export class ProjectShareDto extends ShareDto {
+  @ApiProperty() projectId!: string;
+  @ApiProperty() projectName!: string;
+  @ApiProperty({ type: LimitsDto, nullable: true }) custom!: Limits | null;
+}
+
+class OtherSharesDto extends ShareDto {
+  @ApiProperty() count!: number;
+}
+
+export class SharesDto {
+  @ApiProperty({ type: [ProjectShareDto], description: 'Those most refused, and using most.' })
+  items!: ProjectShareDto[];
+
+  @ApiProperty({ description: 'All the rest, added up.' }) others!: OtherSharesDto;
+}

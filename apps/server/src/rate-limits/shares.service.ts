@@ -1,0 +1,112 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#database';
+import { effectiveLimits, fitLimits, type Level, type Limits, mapLimits } from '#policy';
+import { Activity } from '../activity/activity.js';
+import { Directory } from '../directory/directory.js';
+import { ceilingOf, WITH_CEILING } from '../directory/limit-sources.js';
+import { found } from '../http/problem.js';
+import { usableScope } from '../scopes/usable-scope.js';
+import { Clock } from '../startup/runtime.js';
+import { LiveUse } from './live-use.js';
+import type { ProjectShareDto, ShareDto, SharesDto, SharesQuery } from './shares.dto.js';
+
+/** This minute's counts, and those of the minute before. */
+const RECENT_MS = 120_000;
+
+interface Pool {
+  readonly orgId: string;
+  readonly model: string;
+  readonly scope: string;
+}
+
+/** How an organization's projects divide its ceiling for one model. */
+@Injectable()
+export class SharesService {
+  constructor(
+    private readonly database: Database,
+    private readonly directory: Directory,
+    private readonly liveUse: LiveUse,
+    private readonly activity: Activity,
+    private readonly clock: Clock,
+  ) {}
+
+  async of(orgId: string, modelName: string, query: SharesQuery): Promise<SharesDto> {
+    const { prisma } = this.database;
+    const catalogue = await this.directory.latestCatalogue();
+    const entry = found(catalogue.find(modelName), 'model');
+    const { model } = entry;
+    const scope = await usableScope(prisma, orgId, query.scope);
+    const org = await prisma.organization.findUniqueOrThrow({
+      where: { id: orgId },
+      include: WITH_CEILING,
+    });
+    const { tier, orgOverrides } = ceilingOf(org, scope);
+    const ceiling = catalogue.orgLimits(entry, tier, orgOverrides.get(model));
+    const projects = await prisma.$queryRaw<{ id: string; name: string; custom: Limits | null }[]>`
+      SELECT id, name, limits AS custom FROM projects
+      LEFT JOIN project_overrides ON project_id = id AND model = ${model} AND scope = ${scope}
+      WHERE org_id = ${orgId} AND deleted_at IS NULL ORDER BY id`;
+    const refusals = await this.recentRefusals({ orgId, model, scope });
+
+    const shares = await Promise.all(
+      projects.map(async ({ id: projectId, name, custom }): Promise<ProjectShareDto> => {
+        const limits = effectiveLimits(ceiling, custom ? fitLimits(entry, custom) : undefined);
+        const used = await this.liveUse.of(entry, { orgId, projectId, model, scope }, limits);
+        const refused = refusals.get(projectId) ?? { project: 0, organization: 0 };
+        return { projectId, projectName: name, limits, custom, used, refused };
+      }),
+    );
+    const ranked = mostTelling(shares, ceiling, query.limit);
+    const rest = ranked.slice(query.limit);
+    return {
+      items: ranked.slice(0, query.limit),
+      others: { count: rest.length, ...addUp(rest, ceiling) },
+    };
+  }
+
+  private async recentRefusals(pool: Pool): Promise<Map<string, ShareDto['refused']>> {
+    await this.activity.catchUp(pool.orgId);
+    const rows = await this.database.prisma.refusalCount.findMany({
+      where: {
+        ...pool,
+        grain: 'minute',
+        start: { gt: new Date(this.clock.now() - RECENT_MS) },
+        code: 'rate_limit_exceeded',
+        level: { not: 'upstream' },
+      },
+    });
+    const byProject = new Map<string, ShareDto['refused']>();
+    for (const { projectId, level, count } of rows) {
+      const refused = byProject.get(projectId) ?? { project: 0, organization: 0 };
+      refused[level as Level] += Number(count);
+      byProject.set(projectId, refused);
+    }
+    return byProject;
+  }
+}
+
+/** Half of the first `count` places go to the heaviest users, so that a cause is never crowded out by those it hurts. */
+function mostTelling(shares: ProjectShareDto[], ceiling: Limits, count: number): ProjectShareDto[] {
+  const byUse = shares
+    .map((share) => {
+      const parts = mapLimits(ceiling, (limit, name) => (share.used[name] ?? 0) / (limit || 1));
+      return { share, part: Math.max(0, ...Object.values(parts)) };
+    })
+    .sort((a, b) => b.part - a.part || Number(!a.share.custom) - Number(!b.share.custom))
+    .map(({ share }) => share);
+  const heaviest = byUse.splice(0, Math.ceil(count / 2));
+  return [...heaviest, ...byUse.sort((a, b) => b.refused.organization - a.refused.organization)];
+}
+
+function addUp(shares: ShareDto[], ceiling: Limits): ShareDto {
+  const sum = (valueOf: (share: ShareDto) => number | undefined): number =>
+    shares.reduce((total, share) => total + (valueOf(share) ?? 0), 0);
+  return {
+    limits: mapLimits(ceiling, (_, name) => sum(({ limits }) => limits[name])),
+    used: mapLimits(ceiling, (_, name) => sum(({ used }) => used[name])),
+    refused: {
+      project: sum(({ refused }) => refused.project),
+      organization: sum(({ refused }) => refused.organization),
+    },
+  };
+}

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Argument, Command, Option } from 'commander';
+import { demo } from './demo/demo.js';
 import { addPresets, PRESET_NAMES } from './presets/add-presets.js';
 import { serve } from './startup/serve.js';
 import { SettingError } from './startup/settings.js';
@@ -14,6 +15,14 @@ program
   .description('migrate the database and listen')
   .option('--sandbox', 'give synthetic answers for every upstream that has no URL set', false)
   .action(serve);
+
+program
+  .command('demo')
+  .description('show the console on throwaway data, with live traffic')
+  .addOption(
+    new Option('--port <port>', 'where to listen; 0 for any free one').env('PORT').default('0'),
+  )
+  .action(demo);
 
 program
   .command('models')

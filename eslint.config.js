@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
+import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
@@ -34,7 +35,7 @@ export default defineConfig(
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     ignores: [...TESTS, 'examples/**'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -52,6 +53,7 @@ export default defineConfig(
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
     },
   },
+  { files: ['apps/console/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
   { files: TESTS, extends: [tseslint.configs.recommended] },
   // The examples' packages are not installed here, so their suite checks their types.
   { files: ['examples/**/*.ts'], extends: [tseslint.configs.recommended] },
@@ -63,6 +65,10 @@ export default defineConfig(
     }),
   ),
   restrict(['libs/kernel/**'], { regex: '^[^.]', message: 'The kernel imports nothing.' }),
+  restrict(['apps/console/**/*.{ts,tsx}'], {
+    regex: '^#(?!(policy|openapi)$)',
+    message: 'The console may import: policy, openapi.',
+  }),
   restrict(['apps/server/**'], { regex: '^#harness$', message: 'The harness is not shipped.' }),
   {
     // This code also runs as Lua, where 0 and "" are true and every check of an index costs time.

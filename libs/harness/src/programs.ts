@@ -18,6 +18,8 @@ function findProgram(name: string, otherDirs: string[] = []): string | undefined
 
 export const REDIS_SERVER = findProgram('redis-server');
 export const INITDB = findProgram('initdb', debianPostgresDirs());
+export const CHROMIUM = findProgram('chromium');
 
 export const hasRedis = REDIS_SERVER !== undefined;
 export const hasPostgres = INITDB !== undefined;
+export const hasChromium = CHROMIUM !== undefined;

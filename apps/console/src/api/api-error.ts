@@ -1,0 +1,27 @@
+import type { components } from '#openapi';
+
+type Problem = components['schemas']['ProblemDto'];
+
+/** An answer of the server that is no success, with its reason as the message. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    detail: string,
+    readonly fieldErrors: NonNullable<Problem['errors']> = [],
+  ) {
+    super(detail);
+  }
+
+  static async from(response: Response): Promise<ApiError> {
+    const { status, headers } = response;
+    // A proxy in front of the server words its failures in its own way.
+    if (!headers.get('content-type')?.startsWith('application/problem+json'))
+      return new ApiError(status, `The server answered with status ${status}.`);
+    const { detail, errors } = (await response.json()) as Problem;
+    return new ApiError(status, detail, errors);
+  }
+}
+
+export function hasStatus(error: unknown, status: number): boolean {
+  return error instanceof ApiError && error.status === status;
+}

@@ -1,0 +1,36 @@
+import { Modal, type ModalProps } from '@mantine/core';
+import { type ReactNode, useEffect, useState } from 'react';
+
+export type DialogProps = Pick<ModalProps, 'title' | 'onClose' | 'size' | 'children'>;
+
+/** Open for as long as it is rendered, so each opening starts afresh. */
+export function Dialog({ title, children, onClose, size }: DialogProps): ReactNode {
+  const [opener] = useState(document.activeElement as HTMLElement | null);
+  useEffect(
+    () => () => {
+      // The opener is gone if the dialog deleted its row.
+      (opener?.isConnected ? opener : document.querySelector('main'))?.focus({
+        preventScroll: true,
+      });
+    },
+    [opener],
+  );
+  return (
+    <Modal.Root
+      opened
+      onClose={onClose}
+      size={size}
+      returnFocus={false}
+      closeOnClickOutside={false}
+    >
+      <Modal.Overlay backgroundOpacity={0.45} />
+      <Modal.Content>
+        <Modal.Header role="none">
+          <Modal.Title fw={600}>{title}</Modal.Title>
+          <Modal.CloseButton aria-label="Close" />
+        </Modal.Header>
+        <Modal.Body>{children}</Modal.Body>
+      </Modal.Content>
+    </Modal.Root>
+  );
+}

@@ -1,0 +1,38 @@
+import { Button, Group, Stack } from '@mantine/core';
+import type { UseFormReturnType } from '@mantine/form';
+import type { ReactNode } from 'react';
+import { ErrorAlert } from '../page/error-alert.js';
+import { Dialog, type DialogProps } from './dialog.js';
+import { useSubmit } from './use-submit.js';
+
+interface Props<Values, Result> extends DialogProps {
+  readonly form: UseFormReturnType<Values>;
+  readonly submitLabel: string;
+  readonly onSubmit: (values: Values) => Promise<Result>;
+  /** Runs once every view is refreshed, in place of `onClose`. */
+  readonly onDone?: (result: Result) => void;
+}
+
+/** Give the first field `data-autofocus`. */
+export function FormDialog<Values extends object, Result>(props: Props<Values, Result>): ReactNode {
+  const { form, submitLabel, onSubmit: send, onDone, children, ...dialog } = props;
+  const { onSubmit, isPending, failure } = useSubmit(form, send, onDone ?? dialog.onClose);
+  return (
+    <Dialog {...dialog}>
+      <form onSubmit={onSubmit} noValidate>
+        <Stack fz="sm">
+          {children}
+          {failure && <ErrorAlert message={failure} />}
+          <Group justify="flex-end" gap="xs">
+            <Button variant="default" onClick={dialog.onClose}>
+              Cancel
+            </Button>
+            <Button type="submit" loading={isPending}>
+              {submitLabel}
+            </Button>
+          </Group>
+        </Stack>
+      </form>
+    </Dialog>
+  );
+}

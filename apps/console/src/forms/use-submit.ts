@@ -1,0 +1,49 @@
+import type { UseFormReturnType } from '@mantine/form';
+import { upperFirst } from '@mantine/hooks';
+import { useMutation } from '@tanstack/react-query';
+import type { SubmitEventHandler } from 'react';
+import { ApiError } from '../api/api-error.js';
+
+export interface Submission {
+  readonly onSubmit: SubmitEventHandler<HTMLFormElement>;
+  readonly isPending: boolean;
+  /** The server's reason, if it is about more than the form's fields. */
+  readonly failure: string | undefined;
+}
+
+/** Sends a form. Name its fields as the API does, and the server's reasons land next to them. */
+export function useSubmit<Values extends object, Result>(
+  form: UseFormReturnType<Values>,
+  send: (values: Values) => Promise<Result>,
+  onDone: (result: Result) => void,
+): Submission {
+  const focusFirst = (errors: object): void => {
+    form.getInputNode(Object.keys(errors)[0] ?? '')?.focus();
+  };
+  const { mutate, isPending, error } = useMutation({
+    mutationFn: send,
+    onSuccess: (result) => {
+      onDone(result);
+    },
+    onError: (cause) => {
+      const errors = Object.fromEntries(
+        fieldErrorsOf(cause).map(({ field, message }) => [field, `${upperFirst(message)}.`]),
+      );
+      form.setErrors(errors);
+      focusFirst(errors);
+    },
+  });
+  const errors = fieldErrorsOf(error);
+  const isAtFields = errors.length > 0 && errors.every(({ field }) => form.getInputNode(field));
+  return {
+    onSubmit: form.onSubmit((values) => {
+      if (!isPending) mutate(values);
+    }, focusFirst),
+    isPending,
+    failure: isAtFields ? undefined : error?.message,
+  };
+}
+
+function fieldErrorsOf(error: Error | null): ApiError['fieldErrors'] {
+  return error instanceof ApiError ? error.fieldErrors : [];
+}

@@ -1,0 +1,20 @@
+import { Alert, Group, Text } from '@mantine/core';
+import { IconAlertCircle } from '@tabler/icons-react';
+import type { ReactNode } from 'react';
+
+interface Props {
+  readonly message: string;
+  /** A way out, such as a button. */
+  readonly children?: ReactNode;
+}
+
+export function ErrorAlert({ message, children }: Props): ReactNode {
+  return (
+    <Alert color="red" icon={<IconAlertCircle aria-hidden />} p="sm">
+      <Group justify="space-between" gap="xs">
+        <Text>{message}</Text>
+        {children}
+      </Group>
+    </Alert>
+  );
+}

@@ -1,0 +1,11 @@
+import { notifications } from '@mantine/notifications';
+
+const closeButtonProps = { 'aria-label': 'Dismiss' };
+
+export function notifyDone(message: string): void {
+  notifications.show({ message, color: 'green', role: 'status', closeButtonProps });
+}
+
+export function notifyFailed({ message }: Error): void {
+  notifications.show({ message, color: 'red', autoClose: false, closeButtonProps });
+}

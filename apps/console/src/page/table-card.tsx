@@ -1,0 +1,24 @@
+import { Paper, Table, type TableProps } from '@mantine/core';
+import type { ReactNode } from 'react';
+
+interface Props extends TableProps {
+  readonly label: string;
+  /** On a narrower screen the table scrolls sideways, by keyboard too. */
+  readonly minWidth?: number;
+}
+
+export function TableCard({ label, minWidth = 640, ...table }: Props): ReactNode {
+  return (
+    <Paper
+      withBorder
+      role="region"
+      aria-label={label}
+      tabIndex={0}
+      pos="relative"
+      className="mantine-focus-auto"
+      style={{ overflowX: 'auto' }}
+    >
+      <Table aria-label={label} miw={minWidth} {...table} />
+    </Paper>
+  );
+}

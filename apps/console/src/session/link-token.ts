@@ -1,0 +1,6 @@
+/** The token of a link that ends in `#token=…`, which is struck from the address and the history. */
+export function takeLinkToken(): string | null {
+  const token = new URLSearchParams(location.hash.slice(1)).get('token');
+  if (token !== null) history.replaceState(null, '', location.pathname + location.search);
+  return token;
+}

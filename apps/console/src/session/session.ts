@@ -1,0 +1,60 @@
+import { noop, queryOptions } from '@tanstack/react-query';
+import { createContext, use } from 'react';
+import { holds, type Permission } from '#policy';
+import { hasStatus } from '../api/api-error.js';
+import { api, dataOf, type Schemas } from '../api/client.js';
+import { forgetSession, queryClient, SESSION_KEY } from '../api/query-client.js';
+
+export type Session = Schemas['SessionDto'];
+
+export const SessionContext = createContext<Session | null>(null);
+
+/** Null while nobody is signed in. */
+export const sessionQuery = queryOptions({
+  queryKey: SESSION_KEY,
+  queryFn: readSession,
+  retryOnMount: false,
+});
+
+async function readSession(): Promise<Session | null> {
+  try {
+    return await dataOf(api.GET('/admin/v1/session'));
+  } catch (error) {
+    if (hasStatus(error, 401)) return null;
+    throw error;
+  }
+}
+
+function exchange(token: string): Promise<Session> {
+  return dataOf(api.POST('/admin/v1/session', { headers: { authorization: `Bearer ${token}` } }));
+}
+
+/** A link's token never replaces a session: following a link must not change who one is. */
+export function startSession(linkToken: string | null): void {
+  queryClient
+    .query({
+      queryKey: SESSION_KEY,
+      queryFn: async () => (await readSession()) ?? (linkToken ? exchange(linkToken) : null),
+    })
+    .catch(noop); // The sign-in form shows the error.
+}
+
+export async function signIn(token: string): Promise<void> {
+  queryClient.setQueryData(SESSION_KEY, await exchange(token));
+}
+
+export async function signOut(): Promise<void> {
+  await api.DELETE('/admin/v1/session');
+  forgetSession();
+}
+
+export function useSession(): Session {
+  const session = use(SessionContext);
+  if (!session) throw new Error('This view is outside the session gate.');
+  return session;
+}
+
+export function useCan(): (permission: Permission) => boolean {
+  const { role } = useSession();
+  return (permission) => holds(role, permission);
+}

@@ -1,0 +1,19 @@
+import type { ReactNode } from 'react';
+import { Navigate } from 'react-router';
+import { QueryState } from '../page/query-state.js';
+import { useSession } from '../session/session.js';
+import { useFirstOrg } from './place.js';
+import { pathTo } from './views.js';
+
+/** Leads to what the token is bound to, and the operator to the oldest organization. */
+export function Home(): ReactNode {
+  const { orgId, projectId } = useSession();
+  const firstOrg = useFirstOrg();
+  if (projectId) return <Navigate to={pathTo('project', projectId)} replace />;
+  if (orgId) return <Navigate to={pathTo('organization', orgId)} replace />;
+  return (
+    <QueryState query={firstOrg}>
+      {(org) => <Navigate to={org ? pathTo('organization', org.id) : pathTo('operator')} replace />}
+    </QueryState>
+  );
+}

@@ -1,0 +1,107 @@
+import { CheckIcon, Combobox, Group, InputBase, Text, useCombobox } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { keepPreviousData, type QueryKey, useQuery } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useState } from 'react';
+import { dataOf } from '../api/client.js';
+import { TYPING_PAUSE_MS } from '../page/search-input.js';
+import type { Named } from './place.js';
+
+const SHOWN = 20;
+
+interface Props {
+  readonly noun: 'organization' | 'project';
+  readonly current: Named | undefined;
+  readonly queryKey: QueryKey;
+  readonly find: (query: {
+    limit: number;
+    search?: string;
+  }) => Promise<{ data?: { items: Named[]; nextCursor: string | null } }>;
+  readonly onPick: (id: string) => void;
+}
+
+/** Picks one of any number of organizations or projects: the server does the searching. */
+export function Switcher({ noun, current, queryKey, find, onPick }: Props): ReactNode {
+  const [typed, setTyped] = useState('');
+  const [search] = useDebouncedValue(typed.trim(), TYPING_PAUSE_MS);
+  const combobox = useCombobox({
+    onDropdownOpen: () => {
+      combobox.focusSearchInput();
+    },
+    onDropdownClose: () => {
+      setTyped('');
+      combobox.focusTarget();
+    },
+  });
+  const { data, error } = useQuery({
+    queryKey: ['switcher', ...queryKey, search],
+    queryFn: () => dataOf(find({ limit: SHOWN, search: search || undefined })),
+    enabled: combobox.dropdownOpened,
+    placeholderData: keepPreviousData,
+  });
+  const { selectFirstOption } = combobox;
+  useEffect(() => {
+    selectFirstOption();
+  }, [data, selectFirstOption]);
+
+  return (
+    <Combobox
+      store={combobox}
+      width={280}
+      position="bottom-start"
+      shadow="md"
+      keepMounted={false}
+      onOptionSubmit={(id) => {
+        combobox.closeDropdown();
+        onPick(id);
+      }}
+    >
+      <Combobox.Target targetType="button" withAriaAttributes={false}>
+        <InputBase
+          component="button"
+          type="button"
+          pointer
+          aria-label={`Switch ${noun}: ${current?.name ?? 'none'}`}
+          rightSection={<Combobox.Chevron />}
+          rightSectionPointerEvents="none"
+          onClick={() => {
+            combobox.toggleDropdown();
+          }}
+        >
+          <Text span display="block" truncate fw={500} c={current ? undefined : 'dimmed'}>
+            {current?.name ?? `No ${noun}`}
+          </Text>
+        </InputBase>
+      </Combobox.Target>
+      <Combobox.Dropdown role="dialog" aria-label={`Switch ${noun}`}>
+        <Combobox.Search
+          aria-label={`Search ${noun}s`}
+          placeholder="Search by name or id"
+          value={typed}
+          onChange={({ target }) => {
+            setTyped(target.value);
+          }}
+        />
+        <Combobox.Options aria-label={`${noun}s`} mah={300} style={{ overflowY: 'auto' }}>
+          {data?.items.map(({ id, name }) => (
+            <Combobox.Option key={id} value={id}>
+              <Group justify="space-between" wrap="nowrap">
+                <Text span truncate>
+                  {name}
+                </Text>
+                {id === current?.id && <CheckIcon size={10} />}
+              </Group>
+            </Combobox.Option>
+          ))}
+        </Combobox.Options>
+        {!data?.items.length && (
+          <Combobox.Empty>{error?.message ?? (data ? 'Nothing found' : 'Loading…')}</Combobox.Empty>
+        )}
+        {data?.nextCursor && (
+          <Combobox.Footer c="dimmed" fz="xs">
+            Type to find the others.
+          </Combobox.Footer>
+        )}
+      </Combobox.Dropdown>
+    </Combobox>
+  );
+}

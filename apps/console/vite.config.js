@@ -1,0 +1,11 @@
+import react from '@vitejs/plugin-react';
+import { defaultClientConditions, defineConfig } from 'vite';
+
+export default defineConfig({
+  base: '/console/',
+  plugins: [react()],
+  // The server puts each answer's nonce in its place.
+  html: { cspNonce: '__CSP_NONCE__' },
+  resolve: { conditions: ['tokenweir-source', ...defaultClientConditions] },
+  build: { outDir: '../../dist/console', emptyOutDir: true, reportCompressedSize: false },
+});

@@ -1,0 +1,41 @@
+import { describe, expect, it } from 'vitest';
+import { hasChromium } from '#harness';
+import { eventually, inspect, useConsole } from './browser.js';
+
+describe.skipIf(!hasChromium)("an organization's projects in the console", () => {
+  const site = useConsole();
+
+  it('creates, finds, renames and deletes a project', async () => {
+    const { orgId } = await site.api.createTenant();
+    const owner = await site.api.createToken('org_owner', { orgId });
+    const page = await site.open(`/orgs/${orgId}/projects`, owner);
+    const names = () => page.getByRole('table').getByRole('link').allInnerTexts();
+    const dialog = page.getByRole('dialog');
+
+    await page.getByRole('button', { name: 'Create project' }).click();
+    await dialog.getByLabel('Name').fill('x'.repeat(251));
+    await page.keyboard.press('Enter');
+    await eventually(() => dialog.getByRole('alert').innerText()).toContain('250');
+    expect(await dialog.getByLabel('Name').getAttribute('aria-invalid')).toBe('true');
+    await inspect(page, 'project-create');
+    await dialog.getByLabel('Name').fill('Search');
+    await page.keyboard.press('Enter');
+    await eventually(names).toEqual(['Test project', 'Search']);
+    await inspect(page, 'projects');
+
+    await page.getByRole('searchbox').fill('sear');
+    await eventually(names).toEqual(['Search']);
+    expect(page.url()).toContain('?search=sear');
+
+    await page.getByRole('button', { name: 'Rename Search' }).click();
+    await dialog.getByLabel('Name').fill('Research');
+    await dialog.getByRole('button', { name: 'Rename' }).click();
+    await eventually(names).toEqual(['Research']);
+
+    await page.getByRole('button', { name: 'Delete Research' }).click();
+    await dialog.getByRole('button', { name: 'Delete project' }).click();
+    await page.getByText('No project matches').waitFor();
+    const { items } = await site.api.must('GET', `/orgs/${orgId}/projects`);
+    expect(items.map(({ name }) => name)).toEqual(['Test project']);
+  });
+});

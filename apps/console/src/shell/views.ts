@@ -1,4 +1,4 @@
-import { type Icon, IconFolders } from '@tabler/icons-react';
+import { type Icon, IconFolders, IconGauge } from '@tabler/icons-react';
 import type { ComponentType } from 'react';
 import type { Permission } from '#policy';
 
@@ -16,8 +16,10 @@ export interface View {
 // prettier-ignore
 export const VIEWS: Record<Section, readonly View[]> = {
   project: [
+    { path: 'rate-limits', label: 'Rate limits', icon: IconGauge, needs: 'project:view', load: async () => (await import('../rate-limits/project-limits.js')).ProjectLimits },
   ],
   organization: [
+    { path: 'rate-limits', label: 'Rate limits', icon: IconGauge, needs: 'org:view', load: async () => (await import('../rate-limits/org-limits.js')).OrgLimits },
     { path: 'projects', label: 'Projects', icon: IconFolders, needs: 'org:view', load: async () => (await import('../projects/projects.js')).Projects },
   ],
   operator: [

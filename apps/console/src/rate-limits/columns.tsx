@@ -1,0 +1,69 @@
+import { Badge } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Dimension } from '#policy';
+import { formatNumber } from '../format/numbers.js';
+import {
+  DIMENSION_TITLES,
+  dimensionsOf,
+  fullestUse,
+  MAIN_DIMENSIONS,
+  OTHER_DIMENSIONS,
+} from './dimensions.js';
+import type { LimitRow } from './holder.js';
+import { limitText } from './limit-text.js';
+import classes from './limits.module.css';
+import { UseBar } from './use-bar.js';
+
+export interface Column<Row> {
+  readonly title: string;
+  readonly isFigure?: boolean;
+  readonly cell: (row: Row) => ReactNode;
+}
+
+/** What a row shows between its model and its actions. */
+export function limitColumns(withOtherDimensions: boolean): Column<LimitRow>[] {
+  const main = MAIN_DIMENSIONS.map((name) => ({
+    title: DIMENSION_TITLES[name],
+    isFigure: true,
+    cell: (row: LimitRow) => <Limit row={row} name={name} />,
+  }));
+  const others = { title: 'Other limits', isFigure: true, cell: otherLimits };
+  return [
+    ...main,
+    ...(withOtherDimensions ? [others] : []),
+    { title: 'Live use', cell: liveUse },
+    { title: 'Source', cell: source },
+  ];
+}
+
+function Limit({ row, name }: { row: LimitRow; name: Dimension }): ReactNode {
+  const [limit, custom] = [row.limits[name], row.custom?.[name]];
+  if (limit === undefined) return <span className={classes.note}>{limitText(limit)}</span>;
+  return (
+    <>
+      <span data-custom={custom}>{limitText(limit)}</span>
+      {custom !== undefined && custom > limit && (
+        <div className={classes.note}>capped from {formatNumber(custom)}</div>
+      )}
+    </>
+  );
+}
+
+function otherLimits(row: LimitRow): ReactNode {
+  return dimensionsOf(row.limits, OTHER_DIMENSIONS).map((name) => (
+    <div key={name} title={DIMENSION_TITLES[name]}>
+      <span className={classes.note}>{name.toUpperCase()}</span> <Limit row={row} name={name} />
+    </div>
+  ));
+}
+
+function liveUse(row: LimitRow): ReactNode {
+  if (Object.values(row.limits).includes(0)) return <Badge color="red">Blocked</Badge>;
+  const use = fullestUse(row);
+  return use && <UseBar model={row.model} use={use} />;
+}
+
+function source(row: LimitRow): ReactNode {
+  if (row.custom) return <Badge>Custom</Badge>;
+  return <Badge color="gray">{'tier' in row ? `Tier ${row.tier}` : 'Inherited'}</Badge>;
+}

@@ -1,0 +1,117 @@
+import { Button, Group, SimpleGrid, Stack, Text } from '@mantine/core';
+import { useForm } from '@mantine/form';
+import { type ReactNode, useState } from 'react';
+import { flushSync } from 'react-dom';
+import { type Dimension, PROFILE_DATA } from '#policy';
+import { $api } from '../api/client.js';
+import { AmountInput } from '../forms/amount-input.js';
+import { amountText, parseAmount, validateAmount } from '../forms/amount.js';
+import { useSubmit } from '../forms/use-submit.js';
+import { ErrorAlert } from '../page/error-alert.js';
+import { notifyDone } from '../page/notify.js';
+import { ALL_DIMENSIONS, DIMENSION_TITLES, dimensionsOf } from './dimensions.js';
+import { type Holder, type LimitRow, putLimits } from './holder.js';
+import { limitText } from './limit-text.js';
+
+interface Props {
+  readonly holder: Holder;
+  readonly row: LimitRow;
+  readonly onClose: () => void;
+}
+
+function perDimension<Value>(valueOf: (name: Dimension) => Value): Record<Dimension, Value> {
+  const entries = ALL_DIMENSIONS.map((name) => [name, valueOf(name)]);
+  return Object.fromEntries(entries) as Record<Dimension, Value>;
+}
+
+export function LimitEditor({ holder, row, onClose }: Props): ReactNode {
+  const { model, limits, custom } = row;
+  const form = useForm({
+    initialValues: perDimension((name) => amountText(custom?.[name])),
+    validate: perDimension(() => validateAmount),
+  });
+  const { onSubmit, isPending, failure } = useSubmit(
+    form,
+    (texts) =>
+      putLimits(
+        holder,
+        model,
+        perDimension((name) => parseAmount(texts[name]).amount),
+      ),
+    () => {
+      notifyDone(`Saved the limits for ${model}.`);
+      onClose();
+    },
+  );
+  const [shown, setShown] = useState(() => dimensionsOf({ ...limits, ...custom }));
+  const more = useCountedDimensions(model).filter((name) => !shown.includes(name));
+
+  return (
+    <form
+      aria-label={`Limits for ${model}`}
+      onSubmit={onSubmit}
+      onKeyDown={({ key }) => {
+        if (key === 'Escape') onClose();
+      }}
+    >
+      <Stack gap="sm">
+        <SimpleGrid cols={{ base: 1, xs: 2, lg: 3 }}>
+          {shown.map((name, index) => (
+            <AmountInput
+              key={name}
+              label={DIMENSION_TITLES[name]}
+              autoFocus={index === 0}
+              placeholder="Inherited"
+              description={inheritance(row, name)}
+              {...form.getInputProps(name)}
+              onFocus={({ target }) => {
+                target.select();
+              }}
+            />
+          ))}
+        </SimpleGrid>
+        {failure && <ErrorAlert message={failure} />}
+        <Group gap="xs">
+          <Button type="submit" size="xs" loading={isPending}>
+            Save
+          </Button>
+          <Button size="xs" variant="default" onClick={onClose}>
+            Cancel
+          </Button>
+          {more.length > 0 && (
+            <Button
+              size="xs"
+              variant="subtle"
+              onClick={() => {
+                flushSync(() => {
+                  setShown([...shown, ...more]);
+                });
+                form.getInputNode(more[0] as Dimension)?.focus();
+              }}
+            >
+              More dimensions
+            </Button>
+          )}
+          <Text size="xs" c="dimmed" ml={{ sm: 'auto' }}>
+            Write amounts as 8,000,000 or 8M. Blank inherits, and 0 blocks the model.
+          </Text>
+        </Group>
+      </Stack>
+    </form>
+  );
+}
+
+/** What the model's profile can limit, which may be more than it has limits for. */
+function useCountedDimensions(model: string): readonly Dimension[] {
+  const { data } = $api.useQuery('get', '/admin/v1/models/{model}', {
+    params: { path: { model } },
+  });
+  return data?.profile ? PROFILE_DATA[data.profile].dimensions : [];
+}
+
+function inheritance(row: LimitRow, name: Dimension): string {
+  if ('orgLimits' in row) return `Organization's ceiling: ${limitText(row.orgLimits[name])}`;
+  return row.custom?.[name] === undefined
+    ? `Tier ${row.tier}: ${limitText(row.limits[name])}`
+    : `Set in place of tier ${row.tier}'s limit`;
+}

@@ -1,0 +1,66 @@
+import { Table } from '@mantine/core';
+import { memo, type ReactNode, useMemo } from 'react';
+import { EmptyState } from '../page/empty-state.js';
+import { TableCard } from '../page/table-card.js';
+import { useQueryParam } from '../page/use-query-param.js';
+import { type Column, limitColumns } from './columns.js';
+import { dimensionsOf, OTHER_DIMENSIONS } from './dimensions.js';
+import type { Holder, LimitRow } from './holder.js';
+import classes from './limits.module.css';
+import { ModelRow } from './model-row.js';
+
+export const MODEL_FILTER = 'model';
+
+/** A refresh keeps the rows that did not change, so only those in use are drawn again. */
+const SteadyRow = memo(ModelRow) as typeof ModelRow;
+
+interface Props<Row> {
+  /** Must keep its identity between renders, as must `extraColumn`. */
+  readonly holder: Holder;
+  readonly rows: readonly Row[];
+  readonly canEdit: boolean;
+  readonly extraColumn?: Column<Row>;
+}
+
+export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode {
+  const { holder, rows, canEdit, extraColumn } = props;
+  const [filter = ''] = useQueryParam(MODEL_FILTER);
+  const hasOthers = rows.some(({ limits }) => dimensionsOf(limits, OTHER_DIMENSIONS).length > 0);
+  const columns = useMemo(
+    () => [...limitColumns(hasOthers), ...(extraColumn ? [extraColumn] : [])],
+    [hasOthers, extraColumn],
+  );
+  const matching = rows.filter(({ model }) => model.toLowerCase().includes(filter.toLowerCase()));
+
+  if (rows.length === 0)
+    return <EmptyState title="No models yet">The operator adds them to the catalogue.</EmptyState>;
+  if (matching.length === 0)
+    return <EmptyState title="No model matches">Try a part of its name.</EmptyState>;
+  return (
+    <TableCard label="Rate limits" minWidth={0} className={classes.table}>
+      <Table.Thead>
+        <Table.Tr>
+          <Table.Th>Model</Table.Th>
+          {columns.map(({ title, isFigure }) => (
+            <Table.Th key={title} ta={isFigure ? 'right' : undefined}>
+              {title}
+            </Table.Th>
+          ))}
+          {canEdit && <Table.Th ta="right">Actions</Table.Th>}
+        </Table.Tr>
+      </Table.Thead>
+      {/* A draft for one scope must not be saved to another. */}
+      <Table.Tbody key={holder.scope}>
+        {matching.map((row) => (
+          <SteadyRow
+            key={row.model}
+            holder={holder}
+            row={row}
+            columns={columns}
+            canEdit={canEdit}
+          />
+        ))}
+      </Table.Tbody>
+    </TableCard>
+  );
+}

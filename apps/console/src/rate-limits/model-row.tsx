@@ -1,0 +1,80 @@
+import { Table } from '@mantine/core';
+import { IconArrowBackUp, IconPencil } from '@tabler/icons-react';
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useRef, useState } from 'react';
+import { IconButton } from '../page/icon-button.js';
+import { notifyDone, notifyFailed } from '../page/notify.js';
+import type { Column } from './columns.js';
+import { type Holder, type LimitRow, putLimits } from './holder.js';
+import { LimitEditor } from './limit-editor.js';
+import classes from './limits.module.css';
+
+interface Props<Row> {
+  readonly holder: Holder;
+  readonly row: Row;
+  readonly columns: readonly Column<Row>[];
+  readonly canEdit: boolean;
+}
+
+export function ModelRow<Row extends LimitRow>(props: Props<Row>): ReactNode {
+  const { holder, row, columns, canEdit } = props;
+  const [isEditing, setEditing] = useState(false);
+  const editButton = useRef<HTMLButtonElement>(null);
+  const finish = (): void => {
+    setEditing(false);
+    editButton.current?.focus();
+  };
+  const reset = useMutation({
+    mutationFn: () => putLimits(holder, row.model, {}),
+    onSuccess: () => {
+      notifyDone(`Reset the limits for ${row.model}.`);
+      finish();
+    },
+    onError: notifyFailed,
+  });
+
+  return (
+    <>
+      <Table.Tr className={classes.row} mod={{ editing: isEditing }}>
+        <Table.Th scope="row" className={classes.model}>
+          {row.model}
+        </Table.Th>
+        {columns.map(({ title, isFigure, cell }) => (
+          <td key={title} data-label={title} className={isFigure ? classes.figure : undefined}>
+            {cell(row)}
+          </td>
+        ))}
+        {canEdit && (
+          <td className={classes.actions}>
+            {row.custom && (
+              <IconButton
+                icon={IconArrowBackUp}
+                label={`Reset ${row.model}`}
+                loading={reset.isPending}
+                onClick={() => {
+                  reset.mutate();
+                }}
+              />
+            )}
+            <IconButton
+              ref={editButton}
+              icon={IconPencil}
+              label={`Edit ${row.model}`}
+              aria-expanded={isEditing}
+              onClick={() => {
+                setEditing(!isEditing);
+              }}
+            />
+          </td>
+        )}
+      </Table.Tr>
+      {isEditing && (
+        <Table.Tr className={classes.editor}>
+          <td colSpan={columns.length + 2}>
+            <LimitEditor holder={holder} row={row} onClose={finish} />
+          </td>
+        </Table.Tr>
+      )}
+    </>
+  );
+}

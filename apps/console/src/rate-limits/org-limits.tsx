@@ -1,0 +1,49 @@
+import { Group } from '@mantine/core';
+import { type ReactNode, useMemo } from 'react';
+import { PageHeader } from '../page/page-header.js';
+import { QueryState } from '../page/query-state.js';
+import { SearchInput } from '../page/search-input.js';
+import { useQueryParam } from '../page/use-query-param.js';
+import { ScopeSelect } from '../scopes/scope-select.js';
+import { useCan } from '../session/session.js';
+import { allocationColumn } from '../shares/allocation-column.js';
+import { SharesCard } from '../shares/shares-card.js';
+import { useSharedModel } from '../shares/use-shared-model.js';
+import { useOrgId } from '../shell/place.js';
+import { type Holder, listOrgLimits, type OrgRow, useLiveLimits } from './holder.js';
+import { LimitsTable, MODEL_FILTER } from './limits-table.js';
+
+export function OrgLimits(): ReactNode {
+  const id = useOrgId();
+  const [scope] = useQueryParam('scope');
+  const holder = useMemo((): Holder => ({ level: 'organization', id, scope }), [id, scope]);
+  const limits = useLiveLimits(holder, listOrgLimits);
+  return (
+    <>
+      <PageHeader
+        title="Organization rate limits"
+        description="The ceiling on what all projects use together. It rises with the usage tier."
+      >
+        <ScopeSelect />
+      </PageHeader>
+      <QueryState query={limits}>
+        {(rows) => <Ceilings key={scope} holder={holder} rows={rows} />}
+      </QueryState>
+    </>
+  );
+}
+
+function Ceilings({ holder, rows }: { holder: Holder; rows: OrgRow[] }): ReactNode {
+  const canEdit = useCan()('operate');
+  const { row, show, card } = useSharedModel(rows);
+  const column = useMemo(() => allocationColumn(show), [show]);
+  return (
+    <>
+      {row && <SharesCard ref={card} holder={holder} rows={rows} row={row} onPick={show} />}
+      <Group mb="sm">
+        <SearchInput label="Filter models" param={MODEL_FILTER} />
+      </Group>
+      <LimitsTable holder={holder} rows={rows} canEdit={canEdit} extraColumn={column} />
+    </>
+  );
+}

@@ -1,0 +1,39 @@
+import { Group } from '@mantine/core';
+import { type ReactNode, useMemo } from 'react';
+import { PageHeader } from '../page/page-header.js';
+import { QueryState } from '../page/query-state.js';
+import { SearchInput } from '../page/search-input.js';
+import { useQueryParam } from '../page/use-query-param.js';
+import { ScopeSelect } from '../scopes/scope-select.js';
+import { useCan } from '../session/session.js';
+import { useProject, useProjectId } from '../shell/place.js';
+import { type Holder, listProjectLimits, useLiveLimits } from './holder.js';
+import { LimitsTable, MODEL_FILTER } from './limits-table.js';
+import { ResetAll } from './reset-all.js';
+
+export function ProjectLimits(): ReactNode {
+  const id = useProjectId();
+  const name = useProject(id).data?.name ?? 'this project';
+  const [scope] = useQueryParam('scope');
+  const holder = useMemo((): Holder => ({ level: 'project', id, scope }), [id, scope]);
+  const limits = useLiveLimits(holder, listProjectLimits);
+  const canEdit = useCan()('project:manage');
+
+  return (
+    <>
+      <PageHeader
+        title="Project rate limits"
+        description={`The most that ${name} may use. A limit can be lower than the organization's, never higher.`}
+      >
+        {canEdit && limits.data && <ResetAll project={id} rows={limits.data} />}
+      </PageHeader>
+      <Group mb="sm" gap="xs">
+        <SearchInput label="Filter models" param={MODEL_FILTER} />
+        <ScopeSelect />
+      </Group>
+      <QueryState query={limits}>
+        {(rows) => <LimitsTable holder={holder} rows={rows} canEdit={canEdit} />}
+      </QueryState>
+    </>
+  );
+}

@@ -1,0 +1,126 @@
+import { Button, Table, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { IconArrowBackUp } from '@tabler/icons-react';
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { type Dimension, NO_SCOPE } from '#policy';
+import { hasStatus } from '../api/api-error.js';
+import { api } from '../api/client.js';
+import { ConfirmDialog } from '../forms/confirm-dialog.js';
+import { notifyDone } from '../page/notify.js';
+import { QueryState } from '../page/query-state.js';
+import { TableCard } from '../page/table-card.js';
+import { scopesQuery, UNSCOPED_NAME } from '../scopes/scopes-query.js';
+import { dimensionsOf } from './dimensions.js';
+import { listProjectLimits, type ProjectRow } from './holder.js';
+import { limitText } from './limit-text.js';
+
+interface Change {
+  readonly scope: string;
+  readonly row: ProjectRow;
+  readonly dimension: Dimension;
+}
+
+async function changesIn(project: string, scope: string): Promise<Change[]> {
+  const rows = await listProjectLimits(project, scope).catch((error: unknown) => {
+    // Scopes are closed to an organization at tier 0.
+    if (hasStatus(error, 422)) return [];
+    throw error;
+  });
+  return rows.flatMap((row) =>
+    dimensionsOf(row.custom ?? {}).map((dimension) => ({ scope, row, dimension })),
+  );
+}
+
+/** What a reset would change, in every scope. */
+function useChanges(project: string, enabled: boolean): UseQueryResult<Change[]> {
+  return useQuery({
+    queryKey: ['custom-limits', project],
+    queryFn: async ({ client }) => {
+      const scopes = [NO_SCOPE, ...(await client.query(scopesQuery)).map(({ id }) => id)];
+      return (await Promise.all(scopes.map((scope) => changesIn(project, scope)))).flat();
+    },
+    staleTime: 0,
+    enabled,
+  });
+}
+
+/** Shows only when something is custom, in the scope of `rows` or in another. */
+export function ResetAll({ project, rows }: { project: string; rows: ProjectRow[] }): ReactNode {
+  const [isAsking, { open, close }] = useDisclosure();
+  const isCustomHere = rows.some(({ custom }) => custom);
+  const changes = useChanges(project, !isCustomHere);
+  return (
+    <>
+      {(isCustomHere || Boolean(changes.data?.length)) && (
+        <Button
+          variant="default"
+          leftSection={<IconArrowBackUp size={16} aria-hidden />}
+          onClick={open}
+        >
+          Reset all limits
+        </Button>
+      )}
+      {isAsking && <ResetDialog project={project} onClose={close} />}
+    </>
+  );
+}
+
+function ResetDialog({ project, onClose }: { project: string; onClose: () => void }): ReactNode {
+  const changes = useChanges(project, true);
+  // An earlier list may be out of date, and nobody should agree to that.
+  const current = changes.isFetchedAfterMount && !changes.isError ? changes.data : undefined;
+  return (
+    <ConfirmDialog
+      title="Reset all limits"
+      size="lg"
+      confirmLabel="Reset all limits"
+      disabled={!current}
+      onClose={onClose}
+      onConfirm={async () => {
+        await api.POST('/admin/v1/projects/{project}/rate-limits/reset', {
+          params: { path: { project }, query: { limit: 1 } },
+        });
+        notifyDone('All limits are inherited again.');
+      }}
+    >
+      <Text>
+        The project will inherit the organization's limits for every model, in every scope. What it
+        has used stays counted.
+      </Text>
+      <QueryState query={{ data: current, error: changes.error, refetch: changes.refetch }}>
+        {(items) => <ChangeTable changes={items} />}
+      </QueryState>
+    </ConfirmDialog>
+  );
+}
+
+function ChangeTable({ changes }: { changes: Change[] }): ReactNode {
+  return (
+    <TableCard label="What will change" minWidth={0} horizontalSpacing="xs" verticalSpacing={6}>
+      <Table.Thead>
+        <Table.Tr>
+          <Table.Th>Limit</Table.Th>
+          <Table.Th ta="right">From</Table.Th>
+          <Table.Th ta="right">To</Table.Th>
+        </Table.Tr>
+      </Table.Thead>
+      <Table.Tbody>
+        {changes.map(({ scope, row, dimension }) => (
+          <Table.Tr key={`${scope} ${row.model} ${dimension}`}>
+            <Table.Td>
+              {row.model} {dimension.toUpperCase()}{' '}
+              <Text span size="xs" c="dimmed" display="inline-block">
+                {scope === NO_SCOPE ? UNSCOPED_NAME : scope}
+              </Text>
+            </Table.Td>
+            <Table.Td ta="right">{limitText(row.custom?.[dimension])}</Table.Td>
+            <Table.Td ta="right" fw={600}>
+              {limitText(row.orgLimits[dimension])}
+            </Table.Td>
+          </Table.Tr>
+        ))}
+      </Table.Tbody>
+    </TableCard>
+  );
+}

@@ -1,0 +1,36 @@
+import type { ReactNode } from 'react';
+import type { Allocation } from '#policy';
+import type { Column } from '../rate-limits/columns.js';
+import { dimensionsOf } from '../rate-limits/dimensions.js';
+import type { OrgRow } from '../rate-limits/holder.js';
+import classes from './shares.module.css';
+
+const WORDS: Record<Allocation, string> = { under: 'Less', equal: 'The same', over: 'More' };
+
+/** One word if the dimensions agree, else one for each. */
+function summary({ limits, allocation }: OrgRow): string {
+  const names = dimensionsOf(limits);
+  const words = names.map((name) => WORDS[allocation[name] ?? 'under']);
+  if (new Set(words).size === 1) return words[0] as string;
+  return names
+    .map((name, index) => `${words[index] as string} in ${name.toUpperCase()}`)
+    .join('\n');
+}
+
+export function allocationColumn(show: (model: string) => void): Column<OrgRow> {
+  return {
+    title: 'Projects add up to',
+    cell: (row): ReactNode => (
+      <button
+        type="button"
+        className={`${classes.allocation} mantine-focus-auto`}
+        aria-label={`${summary(row)}: show how projects share ${row.model}`}
+        onClick={() => {
+          show(row.model);
+        }}
+      >
+        {summary(row)}
+      </button>
+    ),
+  };
+}

@@ -1,0 +1,61 @@
+import type { ReactNode } from 'react';
+import type { Dimension } from '#policy';
+import { formatCompact, formatNumber } from '../format/numbers.js';
+import type { Share } from './share-words.js';
+import classes from './shares.module.css';
+
+/** A thousand projects that inherit would otherwise squeeze the ceiling into a sliver. */
+const MOST_CEILINGS = 4;
+
+interface Props {
+  readonly shares: readonly Share[];
+  readonly dimension: Dimension;
+  readonly ceiling: number;
+  readonly colorOf: (share: Share) => string;
+}
+
+/** The projects' limits and their use, each stacked, on one scale with the ceiling. */
+export function ShareBars({ shares, dimension, ceiling, colorOf }: Props): ReactNode {
+  const total = (of: 'limits' | 'used'): number =>
+    shares.reduce((sum, share) => sum + (share[of][dimension] ?? 0), 0);
+  const span = Math.min(Math.max(ceiling, total('limits')), ceiling * MOST_CEILINGS) || 1;
+  const along = (amount: number): string => `${Math.min(amount / span, 1) * 100}%`;
+  const side = ceiling / span < 0.5 ? 'right' : 'left';
+
+  const bar = (of: 'limits' | 'used'): ReactNode => (
+    <div className={classes.bar} data-cut={total(of) > span || undefined}>
+      {shares.map((share) => (
+        <div
+          key={share.projectId ?? ''}
+          className={classes.part}
+          title={`${share.projectName}: ${formatNumber(share[of][dimension] ?? 0)}`}
+          style={{ width: along(share[of][dimension] ?? 0), background: colorOf(share) }}
+        />
+      ))}
+    </div>
+  );
+
+  return (
+    <div
+      role="img"
+      aria-label={`Limits of ${formatNumber(total('limits'))} and live use of ${formatNumber(total('used'))}, against a ceiling of ${formatNumber(ceiling)}`}
+      className={classes.picture}
+    >
+      <div className={classes.names}>
+        <span>Limits</span>
+        <span>Live use</span>
+      </div>
+      <div className={classes.bars}>
+        {bar('limits')}
+        {bar('used')}
+        <div
+          className={classes.ceiling}
+          data-side={side}
+          style={side === 'right' ? { left: along(ceiling) } : { right: along(span - ceiling) }}
+        >
+          Ceiling {formatCompact(ceiling)}
+        </div>
+      </div>
+    </div>
+  );
+}

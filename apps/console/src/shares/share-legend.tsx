@@ -1,0 +1,54 @@
+import { Anchor, ColorSwatch, Group, Table } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Dimension } from '#policy';
+import { formatNumber } from '../format/numbers.js';
+import { limitText } from '../rate-limits/limit-text.js';
+import { pathTo } from '../shell/views.js';
+import type { Share } from './share-words.js';
+
+interface Props {
+  readonly shares: readonly Share[];
+  readonly dimension: Dimension;
+  readonly colorOf: (share: Share) => string;
+  /** The filters that a project's own page opens with. */
+  readonly search: string;
+}
+
+export function ShareLegend({ shares, dimension, colorOf, search }: Props): ReactNode {
+  return (
+    <Table aria-label="Shares by project" horizontalSpacing="xs" verticalSpacing={5}>
+      <Table.Thead>
+        <Table.Tr>
+          <Table.Th>Project</Table.Th>
+          <Table.Th ta="right">Limit</Table.Th>
+          <Table.Th ta="right">Live use</Table.Th>
+        </Table.Tr>
+      </Table.Thead>
+      <Table.Tbody>
+        {shares.map((share) => (
+          <Table.Tr key={share.projectId ?? ''}>
+            <Table.Td style={{ overflowWrap: 'anywhere' }}>
+              <Group gap={8} wrap="nowrap">
+                <ColorSwatch color={colorOf(share)} size={10} radius={2} withShadow={false} />
+                {share.projectId ? (
+                  <Anchor
+                    component={Link}
+                    to={{ pathname: pathTo('project', share.projectId, 'rate-limits'), search }}
+                    size="sm"
+                  >
+                    {share.projectName}
+                  </Anchor>
+                ) : (
+                  share.projectName
+                )}
+              </Group>
+            </Table.Td>
+            <Table.Td ta="right">{limitText(share.limits[dimension])}</Table.Td>
+            <Table.Td ta="right">{formatNumber(share.used[dimension] ?? 0)}</Table.Td>
+          </Table.Tr>
+        ))}
+      </Table.Tbody>
+    </Table>
+  );
+}

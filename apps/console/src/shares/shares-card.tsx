@@ -1,0 +1,145 @@
+import {
+  Group,
+  List,
+  Paper,
+  SegmentedControl,
+  Select,
+  SimpleGrid,
+  Stack,
+  Text,
+  Title,
+} from '@mantine/core';
+import { IconAlertTriangle } from '@tabler/icons-react';
+import { type ReactNode, type Ref, useState } from 'react';
+import { createSearchParams } from 'react-router';
+import type { Dimension } from '#policy';
+import { $api } from '../api/client.js';
+import { QueryState } from '../page/query-state.js';
+import { dimensionsOf, fullestUse } from '../rate-limits/dimensions.js';
+import { type Holder, liveInterval, type OrgRow } from '../rate-limits/holder.js';
+import { MODEL_FILTER } from '../rate-limits/limits-table.js';
+import { SERIES_COUNT, seriesColors } from '../theme/series.js';
+import { ShareBars } from './share-bars.js';
+import { ShareLegend } from './share-legend.js';
+import { allocationWords, refusalWords, type Share, toShares } from './share-words.js';
+import classes from './shares.module.css';
+
+interface Props {
+  readonly holder: Holder;
+  readonly rows: readonly OrgRow[];
+  readonly row: OrgRow;
+  readonly onPick: (model: string) => void;
+  readonly ref: Ref<HTMLDivElement>;
+}
+
+/** How the projects divide the ceiling of one model. */
+export function SharesCard({ holder, rows, row, onPick, ref }: Props): ReactNode {
+  const [chosen, choose] = useState<Dimension>();
+  const dimensions = dimensionsOf(row.limits);
+  const dimension = chosen && dimensions.includes(chosen) ? chosen : fullestUse(row)?.dimension;
+  const path = { org: holder.id, model: row.model };
+  const shares = $api.useQuery(
+    'get',
+    '/admin/v1/orgs/{org}/rate-limits/{model}/projects',
+    { params: { path, query: { scope: holder.scope, limit: SERIES_COUNT } } },
+    { refetchInterval: liveInterval, select: toShares },
+  );
+
+  return (
+    <Paper
+      ref={ref}
+      role="region"
+      aria-label={`How projects share ${row.model}`}
+      tabIndex={-1}
+      className={`${classes.card} mantine-focus-auto`}
+      withBorder
+      p="md"
+      mb="lg"
+    >
+      <Group gap="xs" mb="sm">
+        <Title order={2}>How projects share</Title>
+        <Select
+          aria-label="Model in the picture"
+          searchable
+          allowDeselect={false}
+          checkIconPosition="right"
+          comboboxProps={{ keepMounted: false }}
+          nothingFoundMessage="No model matches"
+          data={rows.map(({ model }) => model)}
+          value={row.model}
+          onChange={(model) => {
+            if (model) onPick(model);
+          }}
+        />
+        {dimensions.length > 1 && (
+          <SegmentedControl
+            aria-label="Dimension"
+            size="xs"
+            ml={{ xs: 'auto' }}
+            data={dimensions.map((value) => ({ value, label: value.toUpperCase() }))}
+            value={dimension}
+            onChange={choose}
+          />
+        )}
+      </Group>
+      <QueryState query={shares} empty={<Text c="dimmed">There are no projects yet.</Text>}>
+        {(items) =>
+          dimension ? (
+            <Picture row={row} shares={items} dimension={dimension} scope={holder.scope} />
+          ) : (
+            <Text c="dimmed">This model has no ceiling.</Text>
+          )
+        }
+      </QueryState>
+    </Paper>
+  );
+}
+
+function Picture(props: {
+  row: OrgRow;
+  shares: Share[];
+  dimension: Dimension;
+  scope: string | undefined;
+}): ReactNode {
+  const { row, shares, dimension, scope } = props;
+  const [verdict, figures] = allocationWords(row, dimension);
+  const colorOfId = seriesColors(shares.flatMap(({ projectId }) => projectId ?? []));
+  const parts = { shares, dimension, colorOf: (share: Share) => colorOfId(share.projectId ?? '') };
+  const filters = createSearchParams({ [MODEL_FILTER]: row.model, ...(scope && { scope }) });
+  return (
+    <Stack>
+      <Text>
+        <b>{verdict}</b> {figures}
+      </Text>
+      <ShareBars {...parts} ceiling={row.limits[dimension] ?? 0} />
+      <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="xl" verticalSpacing="md" mt={4}>
+        <div>
+          <ShareLegend {...parts} search={filters.toString()} />
+        </div>
+        <Refusals sentences={refusalWords(row, shares)} />
+      </SimpleGrid>
+    </Stack>
+  );
+}
+
+function Refusals({ sentences }: { sentences: string[] }): ReactNode {
+  const icon = (
+    <IconAlertTriangle size={16} color="var(--mantine-color-error)" display="block" aria-hidden />
+  );
+  return (
+    <div>
+      <Title order={3} my={6}>
+        Refusals in this minute and the last
+      </Title>
+      {sentences.length === 0 ? (
+        <Text c="dimmed">No project was refused.</Text>
+      ) : (
+        <List icon={icon} size="sm" spacing={6} p={0} style={{ overflowWrap: 'anywhere' }}>
+          {sentences.map((sentence, index) => (
+            <List.Item key={index}>{sentence}</List.Item>
+          ))}
+        </List>
+      )}
+    </div>
+  );
+}

@@ -14,6 +14,10 @@ import { Theme } from './theme/theme.js';
 
 // Before the router reads the address, so that it never holds the token.
 startSession(takeLinkToken());
+// A link that is pasted over the same page loads nothing anew.
+addEventListener('hashchange', () => {
+  startSession(takeLinkToken());
+});
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>

@@ -18,7 +18,7 @@ export function SearchInput({ label, param }: { label: string; param: string }):
       placeholder={label}
       leftSection={<IconSearch size={15} aria-hidden />}
       flex="1 1 10rem"
-      maw={300}
+      maw={{ xs: 300 }}
       value={typed ?? value ?? ''}
       onChange={({ target }) => {
         setTyped(target.value);

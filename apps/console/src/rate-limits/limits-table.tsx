@@ -1,5 +1,5 @@
 import { Table } from '@mantine/core';
-import { memo, type ReactNode, useMemo } from 'react';
+import { memo, type ReactNode, useMemo, useState } from 'react';
 import { EmptyState } from '../page/empty-state.js';
 import { TableCard } from '../page/table-card.js';
 import { useQueryParam } from '../page/use-query-param.js';
@@ -22,6 +22,11 @@ interface Props<Row> {
   readonly extraColumn?: Column<Row>;
 }
 
+function isNotable({ custom, used }: LimitRow): boolean {
+  return custom !== null || Object.values(used).some((amount) => amount > 0);
+}
+
+/** Models that are in use or custom come first. Give it a new `key` for each scope. */
 export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode {
   const { holder, rows, canEdit, extraColumn } = props;
   const [filter = ''] = useQueryParam(MODEL_FILTER);
@@ -30,7 +35,11 @@ export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode 
     () => [...limitColumns(hasOthers), ...(extraColumn ? [extraColumn] : [])],
     [hasOthers, extraColumn],
   );
-  const matching = rows.filter(({ model }) => model.toLowerCase().includes(filter.toLowerCase()));
+  // Decided once: rows that moved with their use would slip from under the pointer.
+  const [leading] = useState(() => new Set(rows.filter(isNotable).map(({ model }) => model)));
+  const matching = rows
+    .toSorted((a, b) => Number(leading.has(b.model)) - Number(leading.has(a.model)))
+    .filter(({ model }) => model.toLowerCase().includes(filter.toLowerCase()));
 
   if (rows.length === 0)
     return <EmptyState title="No models yet">The operator adds them to the catalogue.</EmptyState>;
@@ -42,15 +51,14 @@ export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode 
         <Table.Tr>
           <Table.Th>Model</Table.Th>
           {columns.map(({ title, isFigure }) => (
-            <Table.Th key={title} ta={isFigure ? 'right' : undefined}>
+            <Table.Th key={title} className={isFigure ? classes.figure : undefined}>
               {title}
             </Table.Th>
           ))}
           {canEdit && <Table.Th ta="right">Actions</Table.Th>}
         </Table.Tr>
       </Table.Thead>
-      {/* A draft for one scope must not be saved to another. */}
-      <Table.Tbody key={holder.scope}>
+      <Table.Tbody>
         {matching.map((row) => (
           <SteadyRow
             key={row.model}

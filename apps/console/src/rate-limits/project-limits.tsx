@@ -26,13 +26,13 @@ export function ProjectLimits(): ReactNode {
         description={`The most that ${name} may use. A limit can be lower than the organization's, never higher.`}
       >
         {canEdit && limits.data && <ResetAll project={id} rows={limits.data} />}
-      </PageHeader>
-      <Group mb="sm" gap="xs">
-        <SearchInput label="Filter models" param={MODEL_FILTER} />
         <ScopeSelect />
+      </PageHeader>
+      <Group mb="sm">
+        <SearchInput label="Filter models" param={MODEL_FILTER} />
       </Group>
       <QueryState query={limits}>
-        {(rows) => <LimitsTable holder={holder} rows={rows} canEdit={canEdit} />}
+        {(rows) => <LimitsTable key={scope} holder={holder} rows={rows} canEdit={canEdit} />}
       </QueryState>
     </>
   );

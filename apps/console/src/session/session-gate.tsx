@@ -16,7 +16,7 @@ export function Starting(): ReactNode {
 export function SessionGate({ children }: { children: ReactNode }): ReactNode {
   const { data: session, isPending, error } = useQuery(sessionQuery);
   if (isPending) return <Starting />;
-  if (!session) return <SignIn reason={error?.message} />;
+  if (!session) return <SignIn key={error?.message} reason={error?.message} />;
   return (
     <SessionContext key={session.id} value={session}>
       {children}

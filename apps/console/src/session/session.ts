@@ -25,8 +25,15 @@ async function readSession(): Promise<Session | null> {
   }
 }
 
-function exchange(token: string): Promise<Session> {
-  return dataOf(api.POST('/admin/v1/session', { headers: { authorization: `Bearer ${token}` } }));
+async function exchange(token: string): Promise<Session> {
+  const headers = { authorization: `Bearer ${token}` };
+  try {
+    return await dataOf(api.POST('/admin/v1/session', { headers }));
+  } catch (cause) {
+    if (!hasStatus(cause, 401)) throw cause;
+    // The server's words are about a header, which nobody at this form has seen.
+    throw new Error('This token is unknown or revoked. An API key cannot sign in.', { cause });
+  }
 }
 
 /** A link's token never replaces a session: following a link must not change who one is. */
@@ -34,13 +41,17 @@ export function startSession(linkToken: string | null): void {
   queryClient
     .query({
       queryKey: SESSION_KEY,
+      staleTime: 0,
       queryFn: async () => (await readSession()) ?? (linkToken ? exchange(linkToken) : null),
     })
     .catch(noop); // The sign-in form shows the error.
 }
 
 export async function signIn(token: string): Promise<void> {
-  queryClient.setQueryData(SESSION_KEY, await exchange(token));
+  const session = await exchange(token);
+  // The one before may have ended in another tab, leaving its data here.
+  forgetSession();
+  queryClient.setQueryData(SESSION_KEY, session);
 }
 
 export async function signOut(): Promise<void> {

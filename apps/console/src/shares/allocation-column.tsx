@@ -5,21 +5,19 @@ import { dimensionsOf } from '../rate-limits/dimensions.js';
 import type { OrgRow } from '../rate-limits/holder.js';
 import classes from './shares.module.css';
 
-const WORDS: Record<Allocation, string> = { under: 'Less', equal: 'The same', over: 'More' };
+const WORDS: Record<Allocation, string> = { under: 'Below', equal: 'At', over: 'Above' };
 
-/** One word if the dimensions agree, else one for each. */
+/** One verdict if the dimensions agree, else one for each. */
 function summary({ limits, allocation }: OrgRow): string {
   const names = dimensionsOf(limits);
   const words = names.map((name) => WORDS[allocation[name] ?? 'under']);
-  if (new Set(words).size === 1) return words[0] as string;
-  return names
-    .map((name, index) => `${words[index] as string} in ${name.toUpperCase()}`)
-    .join('\n');
+  if (new Set(words).size === 1) return `${words[0] as string} the ceiling`;
+  return names.map((name, index) => `${name.toUpperCase()}: ${words[index] as string}`).join('\n');
 }
 
 export function allocationColumn(show: (model: string) => void): Column<OrgRow> {
   return {
-    title: 'Projects add up to',
+    title: 'Sum of project limits',
     cell: (row): ReactNode => (
       <button
         type="button"

@@ -29,19 +29,23 @@ export function Switcher({ noun, current, queryKey, find, onPick }: Props): Reac
     },
     onDropdownClose: () => {
       setTyped('');
-      combobox.focusTarget();
+      // At once: `focusTarget` waits, and would take the focus back from the next view.
+      combobox.targetRef.current?.focus();
     },
   });
-  const { data, error } = useQuery({
+  const { data, error, isPlaceholderData } = useQuery({
     queryKey: ['switcher', ...queryKey, search],
     queryFn: () => dataOf(find({ limit: SHOWN, search: search || undefined })),
     enabled: combobox.dropdownOpened,
     placeholderData: keepPreviousData,
   });
-  const { selectFirstOption } = combobox;
+  const { selectFirstOption, resetSelectedOption, dropdownOpened } = combobox;
+  // Enter must not pick from the answer to an earlier search.
+  const isCurrent = dropdownOpened && data && !isPlaceholderData && search === typed.trim();
   useEffect(() => {
-    selectFirstOption();
-  }, [data, selectFirstOption]);
+    if (isCurrent) selectFirstOption();
+    else resetSelectedOption();
+  }, [isCurrent, search, selectFirstOption, resetSelectedOption]);
 
   return (
     <Combobox

@@ -25,7 +25,7 @@ const theme = createTheme({
   defaultRadius: 6,
   cursorType: 'pointer',
   respectReducedMotion: true,
-  fontFamily: 'system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif',
+  fontFamily: '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif',
   headings: {
     fontWeight: '600',
     sizes: {
@@ -62,6 +62,9 @@ const variables: CSSVariablesResolver = () => ({
     '--line': colors.dark[5],
     '--mantine-color-placeholder': colors.dark[2],
     '--mantine-color-error': colors.red[4],
+    '--mantine-color-gray-light': colors.dark[5],
+    '--mantine-color-gray-light-hover': colors.dark[4],
+    '--mantine-color-blue-light': '#17365f',
     ...SERIES_VARIABLES.dark,
   },
 });

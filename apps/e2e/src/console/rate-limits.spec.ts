@@ -113,6 +113,25 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
     expect([await customOf(path), await customOf(`${path}?scope=aws-eu`)]).toEqual([null, null]);
   });
 
+  it('gives the reason when limits cannot be loaded, and keeps a draft through an outage', async () => {
+    const { id } = await site.api.createTenant();
+    const page = await site.open(`/projects/${id}/rate-limits?scope=nowhere&model=voyage-4`);
+    await page.getByText('There is no such scope.').waitFor();
+    await page.getByRole('combobox', { name: 'Scope' }).click();
+    await page.getByRole('option', { name: 'Unscoped' }).click();
+    await button(page, 'Edit voyage-4').click();
+    await button(page, 'More dimensions').click();
+    await page.keyboard.type('5k');
+
+    await page.context().setOffline(true);
+    await button(page, 'Save').click();
+    await page.getByRole('form').getByText('The server cannot be reached.').waitFor();
+    await button(page, 'Try again').waitFor();
+    await page.context().setOffline(false);
+    await button(page, 'Save').click();
+    await eventually(textOf(rowOf(page))).toContain('RPD 5,000');
+  });
+
   it('offers a read-only role nothing to change', async () => {
     const { id, orgId } = await site.api.createTenant({ tpm: 1000 });
     const token = await site.api.createToken('org_read_only', { orgId });
@@ -150,7 +169,7 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
       await eventually(card).toContain(words);
       await page.getByLabel(TPM).waitFor({ state: 'detached' });
     }
-    await eventually(textOf(rowOf(page))).toContain('Less in TPM More in RPM');
+    await eventually(textOf(rowOf(page))).toContain('TPM: Below RPM: Above');
   });
 
   it("shows a collision as it happens, and a project's name as the text that it is", async () => {
@@ -185,7 +204,7 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
     expect(await card.getByRole('img', { name: 'Limits' }).getAttribute('aria-label')).toBe(
       'Limits of 145,000 and live use of 99,000, against a ceiling of 100,000',
     );
-    expect(await textOf(rowOf(page))()).toContain('99K TPM 99%');
+    await eventually(textOf(rowOf(page))).toContain('99K TPM 99%');
     expect(await button(page, 'Edit voyage-4').count()).toBe(0);
     await inspect(page, 'org-limits');
 

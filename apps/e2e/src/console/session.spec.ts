@@ -17,7 +17,7 @@ describe.skipIf(!hasChromium)('signing in to the console and finding the way', (
     expect(await page.title()).toBe('Sign in · Tokenweir');
 
     await signIn(page, 'not-a-token');
-    await eventually(() => page.getByRole('alert').innerText()).toMatch(/token/);
+    await eventually(() => page.getByRole('alert').innerText()).toMatch(/unknown or revoked/);
     await inspect(page, 'sign-in');
     await signIn(page, await site.api.createToken('enforcer'));
     await eventually(() => page.getByRole('alert').innerText()).toMatch(/enforcer/);
@@ -47,6 +47,12 @@ describe.skipIf(!hasChromium)('signing in to the console and finding the way', (
     await site.api.must('DELETE', `/tokens/${token.id}`);
     await eventually(heading(page)).toBe('Sign in');
     expect(page.url()).toBe(address);
+
+    await page.goto(
+      `${address}#token=${await site.api.createToken('project_owner', { projectId })}`,
+    );
+    await eventually(heading(page)).toBe('Project rate limits');
+    expect(page.url()).toBe(address);
   });
 
   it("shows a project's role no page of the organization or the operator", async () => {
@@ -74,6 +80,7 @@ describe.skipIf(!hasChromium)('signing in to the console and finding the way', (
       await page.locator(`[aria-label="Search ${noun}s"]:focus`).waitFor();
       await page.keyboard.type(text);
       await eventually(() => page.getByRole('option').allInnerTexts()).toEqual([name]);
+      await page.locator('[data-combobox-selected]').waitFor();
     };
 
     await page.keyboard.press('Tab');

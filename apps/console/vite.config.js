@@ -1,9 +1,10 @@
 import react from '@vitejs/plugin-react';
 import { defaultClientConditions, defineConfig } from 'vite';
+import { compression } from 'vite-plugin-compression2';
 
 export default defineConfig({
   base: '/console/',
-  plugins: [react()],
+  plugins: [react(), compression({ algorithms: ['gzip'], include: /\.(js|css)$/ })],
   // The server puts each answer's nonce in its place.
   html: { cspNonce: '__CSP_NONCE__' },
   resolve: { conditions: ['tokenweir-source', ...defaultClientConditions] },

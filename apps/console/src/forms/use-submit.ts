@@ -3,6 +3,7 @@ import { upperFirst } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import type { SubmitEventHandler } from 'react';
 import { ApiError } from '../api/api-error.js';
+import { formatNumber } from '../format/numbers.js';
 
 export interface Submission {
   readonly onSubmit: SubmitEventHandler<HTMLFormElement>;
@@ -27,7 +28,7 @@ export function useSubmit<Values extends object, Result>(
     },
     onError: (cause) => {
       const errors = Object.fromEntries(
-        fieldErrorsOf(cause).map(({ field, message }) => [field, `${upperFirst(message)}.`]),
+        fieldErrorsOf(cause).map(({ field, message }) => [field, asSentence(message)]),
       );
       form.setErrors(errors);
       focusFirst(errors);
@@ -42,6 +43,14 @@ export function useSubmit<Values extends object, Result>(
     isPending,
     failure: isAtFields ? undefined : error?.message,
   };
+}
+
+/** With large numbers written as the rest of the page writes them. */
+function asSentence(message: string): string {
+  const grouped = message.replace(/(?<= )\d{5,15}(?= |$)/g, (digits) =>
+    formatNumber(Number(digits)),
+  );
+  return `${upperFirst(grouped)}.`;
 }
 
 function fieldErrorsOf(error: Error | null): ApiError['fieldErrors'] {

@@ -70,7 +70,9 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
 
     await page.getByLabel(RPM).fill('1000');
     await button(page, 'Save').click();
-    await eventually(reasonAt(TPM)).toContain("Must be at most the organization's limit");
+    await eventually(reasonAt(TPM)).toContain(
+      "Must be at most the organization's limit of 8,000,000",
+    );
     expect(await page.getByLabel(TPM).inputValue()).toBe('9M');
     await inspect(page, 'project-limits-edit');
 

@@ -33,6 +33,7 @@ export async function serveConsole(fastify: FastifyInstance): Promise<void> {
     root: join(BUILT, 'assets'),
     prefix: `${CONSOLE_PATH}assets/`,
     decorateReply: false,
+    preCompressed: true,
     // Each file's name holds the hash of its content.
     immutable: true,
     maxAge: '1y',

@@ -32,7 +32,7 @@ export async function demo({ port }: { port: string }): Promise<void> {
 Three projects are calling ${CONTESTED_MODEL}, with a sandbox for the provider. In about 25 seconds they
 collide at the organization's ceiling; after about 70 their bill earns it tier 2.
 
-  ${server.url}${CONSOLE_PATH}orgs/${orgId}/rate-limits?model=${CONTESTED_MODEL}#token=${token}
+  ${server.url}${CONSOLE_PATH}orgs/${orgId}/rate-limits?shares=${CONTESTED_MODEL}#token=${token}
 
 The link signs you in as the operator. Ctrl-C stops the demo and deletes its data.`);
     await driveTraffic(server.url, projects, stop);

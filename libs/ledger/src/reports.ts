@@ -48,9 +48,13 @@ const GROUPS = {
 export type GroupName = keyof typeof GROUPS;
 export const GROUP_NAMES = Object.keys(GROUPS) as GroupName[];
 
+const FILTERS = ['orgId', 'projectId', 'model', 'scope'] as const;
+
 export interface ReportQuery {
   readonly orgId?: string;
   readonly projectId?: string;
+  readonly model?: string;
+  readonly scope?: string;
   /** Every hour that overlaps this span is counted whole. */
   readonly from: number;
   readonly to: number;
@@ -94,12 +98,12 @@ export async function readReport(
   const shown = groups.flatMap((group) => Object.entries(group.shown));
   const values: unknown[] = [];
   const parameter = (value: unknown): string => `$${values.push(value)}`;
-  let holder = 'true';
-  if (query.projectId) holder = `project_id = ${parameter(query.projectId)}`;
-  else if (query.orgId) holder = `org_id = ${parameter(query.orgId)}`;
+  const filters = FILTERS.filter((field) => query[field] !== undefined).map(
+    (field) => `AND ${columnOf(field)} = ${parameter(query[field])}`,
+  );
   const rows = spansOf(query).map(
     ([grain, from, to]) => `
-      SELECT * FROM usage_totals WHERE grain = '${grain}' AND ${holder}
+      SELECT * FROM usage_totals WHERE grain = '${grain}' ${filters.join(' ')}
         AND start >= to_timestamp(${parameter(from / 1000)}) AND start < to_timestamp(${parameter(to / 1000)})`,
   );
 

@@ -3,6 +3,7 @@ import { ADMIN_API, Requires } from '../access/route.js';
 import { ApiPage, type Page } from '../http/paging.js';
 import { AsJsonOrCsv, type Table } from '../usage/report-format.js';
 import {
+  OrgRefusalCountsQuery,
   OrgRefusalsQuery,
   PeaksDto,
   PeaksQuery,
@@ -42,9 +43,9 @@ export class ActivityController {
   @AsJsonOrCsv(RefusalCountsDto, 'refusals')
   getOrgRefusalCounts(
     @Param('org') orgId: string,
-    @Query() query: RefusalCountsQuery,
+    @Query() query: OrgRefusalCountsQuery,
   ): Promise<Table> {
-    return this.activity.refusalCounts({ orgId }, query);
+    return this.activity.refusalCounts({ orgId, projectId: query.projectId }, query);
   }
 
   @Get('projects/:project/refusal-counts')

@@ -62,6 +62,10 @@ export class RefusalCountsQuery extends SpanQuery {
   groupBy?: string;
 }
 
+export class OrgRefusalCountsQuery extends RefusalCountsQuery {
+  @Field(ID, { optional: true, description: 'All unless set.' }) projectId?: string;
+}
+
 class RefusalCountDto {
   @ApiPropertyOptional({ format: 'date-time' }) minute?: string;
   @ApiPropertyOptional({ format: 'date-time' }) hour?: string;

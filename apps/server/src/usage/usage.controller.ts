@@ -7,7 +7,7 @@ import { ApiPage, type Page, PageQuery } from '../http/paging.js';
 import { ImportDto, ImportedDto, ImportQuery } from './imports.dto.js';
 import { ImportsService } from './imports.service.js';
 import { AsJsonOrCsv } from './report-format.js';
-import { AllowanceDto, UsageQuery, UsageReportDto } from './usage.dto.js';
+import { AllowanceDto, OrgUsageQuery, UsageQuery, UsageReportDto } from './usage.dto.js';
 import { UsageService } from './usage.service.js';
 
 @Controller(ADMIN_API)
@@ -27,8 +27,8 @@ export class UsageController {
   @Get('orgs/:org/usage')
   @Requires('org:view', "Report an organization's usage")
   @AsJsonOrCsv(UsageReportDto, 'usage')
-  getOrgUsage(@Param('org') orgId: string, @Query() query: UsageQuery): Promise<Report> {
-    return this.usage.report({ orgId }, query);
+  getOrgUsage(@Param('org') orgId: string, @Query() query: OrgUsageQuery): Promise<Report> {
+    return this.usage.report({ orgId, projectId: query.projectId }, query);
   }
 
   @Get('projects/:project/usage')

@@ -1,6 +1,7 @@
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { GROUP_NAMES } from '#ledger';
-import { DATE_OR_TIME, Field, oneOf, someOf } from '../http/fields.js';
+import { DATE_OR_TIME, Field, ID, oneOf, someOf } from '../http/fields.js';
+import { SCOPE_NAME } from '../scopes/scopes.dto.js';
 
 export class UsageQuery {
   @Field(DATE_OR_TIME, {
@@ -12,11 +13,18 @@ export class UsageQuery {
   @Field(DATE_OR_TIME, { optional: true, description: 'Before this time, rounded up to an hour.' })
   to?: string;
 
+  @Field(ID, { optional: true, description: 'All unless set.' }) model?: string;
+  @Field(SCOPE_NAME, { optional: true, description: 'All unless set.' }) scope?: string;
+
   @Field(someOf(GROUP_NAMES), { optional: true, description: '`model` unless set.' })
   groupBy?: string;
 
   @Field(oneOf(['json', 'csv']), { optional: true, description: 'Or send `Accept: text/csv`.' })
   format?: 'json' | 'csv';
+}
+
+export class OrgUsageQuery extends UsageQuery {
+  @Field(ID, { optional: true, description: 'All unless set.' }) projectId?: string;
 }
 
 class UsageTotalsDto {

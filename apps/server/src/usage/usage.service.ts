@@ -8,7 +8,7 @@ import {
   type Report,
   type ReportQuery,
 } from '#ledger';
-import { allowanceLeft } from '#policy';
+import { allowanceLeft, scopeNamed } from '#policy';
 import { Directory } from '../directory/directory.js';
 import { byModel, type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { reportTooLarge, spanOf } from './report-span.js';
@@ -29,8 +29,10 @@ export class UsageService {
   ): Promise<Report> {
     const { from, to } = spanOf(query);
     const groupBy = [...new Set((query.groupBy ?? 'model').split(','))] as GroupName[];
+    const model = query.model && (this.directory.catalogue.find(query.model)?.model ?? query.model);
+    const scope = query.scope && scopeNamed(query.scope);
     await this.folder.catchUp();
-    const report = await readReport(this.database, { ...holder, from, to, groupBy });
+    const report = await readReport(this.database, { ...holder, model, scope, from, to, groupBy });
     if (report) return report;
     throw reportTooLarge();
   }

@@ -24,3 +24,10 @@ export function formatTime(instant: Instant): string {
 export function formatDateTime(instant: Instant): string {
   return dateTime.format(new Date(instant));
 }
+
+const utcDay = new Intl.DateTimeFormat(LOCALE, { month: 'short', day: 'numeric', timeZone: 'UTC' });
+
+/** Jan 15, for a day of a report, which starts at midnight in UTC. */
+export function formatUtcDay(instant: Instant): string {
+  return utcDay.format(new Date(instant));
+}

@@ -2,6 +2,7 @@ import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query'
 import { useState } from 'react';
 import { useParams } from 'react-router';
 import { api, dataOf, type Schemas } from '../api/client.js';
+import { liveInterval } from '../rate-limits/holder.js';
 import { useCan, useSession } from '../session/session.js';
 
 export interface Named {
@@ -25,9 +26,13 @@ export function useProjectId(): string {
   return useParams().project as string;
 }
 
-export function useOrg(org: string | undefined): UseQueryResult<Schemas['OrgDto']> {
+export function useOrg(
+  org: string | undefined,
+  { isLive = false } = {},
+): UseQueryResult<Schemas['OrgDto']> {
   return useQuery({
     queryKey: ['org', org],
+    refetchInterval: isLive && liveInterval,
     queryFn: org
       ? () => dataOf(api.GET('/admin/v1/orgs/{org}', { params: { path: { org } } }))
       : skipToken,

@@ -1,0 +1,45 @@
+import { Badge, Group, Progress, Stack, Text } from '@mantine/core';
+import { type ReactNode, useState } from 'react';
+import type { Schemas } from '../api/client.js';
+import { formatUsd } from '../format/numbers.js';
+import { Panel } from '../page/panel.js';
+import { QueryState } from '../page/query-state.js';
+import { useOrg } from '../shell/place.js';
+
+export function TierCard({ org }: { org: string }): ReactNode {
+  const query = useOrg(org, { isLive: true });
+  return (
+    <Panel title="Usage tier">
+      <QueryState query={query}>{(data) => <Tier org={data} />}</QueryState>
+    </Panel>
+  );
+}
+
+function Tier({ org }: { org: Schemas['OrgDto'] }): ReactNode {
+  const { tier, nextTier, billedUsd, hasPaymentMethod } = org;
+  const [firstSeen] = useState(tier);
+  const threshold = Number(nextTier?.thresholdUsd ?? 0);
+  return (
+    <Stack gap={8}>
+      <Group gap="xs" aria-live="polite">
+        <Text fz={24} lh={1.2} fw={600}>
+          Tier {tier}
+        </Text>
+        {tier > firstSeen && <Badge color="green">Promoted from tier {firstSeen}</Badge>}
+      </Group>
+      {nextTier && threshold > 0 && (
+        <Progress
+          aria-label={`Progress to tier ${nextTier.level}`}
+          value={Math.min(Number(billedUsd) / threshold, 1) * 100}
+        />
+      )}
+      <Text c="dimmed">
+        {formatUsd(billedUsd)} billed so far. {!nextTier && 'This is the highest tier.'}
+        {nextTier &&
+          Number(nextTier.remainingUsd) > 0 &&
+          `${formatUsd(nextTier.remainingUsd)} more reaches tier ${nextTier.level}, at ${formatUsd(threshold)}.`}
+        {nextTier && !hasPaymentMethod && ` Tier ${nextTier.level} needs a payment method.`}
+      </Text>
+    </Stack>
+  );
+}

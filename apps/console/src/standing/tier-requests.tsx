@@ -1,0 +1,99 @@
+import { Badge, Button, Group, NativeSelect, Stack, Text } from '@mantine/core';
+import { isNotEmpty, useForm } from '@mantine/form';
+import { upperFirst, useDisclosure } from '@mantine/hooks';
+import { useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { api } from '../api/client.js';
+import { allPages, usePages } from '../api/pages.js';
+import { formatDate } from '../format/times.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { PagedList } from '../page/paged-list.js';
+import { Panel } from '../page/panel.js';
+import { scopesQuery } from '../scopes/scopes-query.js';
+import { useCan } from '../session/session.js';
+
+const REFRESH_MS = 15_000;
+const STATUS_COLORS = { pending: 'yellow', approved: 'green', denied: 'gray' };
+
+export function TierRequests({ org }: { org: string }): ReactNode {
+  const canAsk = useCan()('org:manage');
+  const [isAsking, { open, close }] = useDisclosure();
+  const scopes = useQuery(scopesQuery).data?.map(({ id }) => id) ?? [];
+  const requests = usePages(
+    ['limit-requests', org],
+    (query) => api.GET('/admin/v1/orgs/{org}/limit-requests', { params: { path: { org }, query } }),
+    { refetchInterval: REFRESH_MS },
+  );
+  return (
+    <Panel
+      title="Tiers in scopes"
+      actions={
+        canAsk &&
+        scopes.length > 0 && (
+          <Button size="xs" variant="default" onClick={open}>
+            Ask for a higher tier
+          </Button>
+        )
+      }
+    >
+      <Text c="dimmed" mb="sm">
+        In a scope, usage does not raise the tier: the operator does, on request.
+      </Text>
+      <PagedList query={requests} empty={<Text c="dimmed">No requests yet.</Text>}>
+        {(items) => (
+          <Stack component="ul" gap="xs" m={0} p={0}>
+            {items.map(({ id, scope, tier, status, createdAt, decidedAt }) => (
+              <Group component="li" key={id} gap="xs">
+                <Text flex={1}>
+                  Tier {tier} in {scope}
+                </Text>
+                <Text size="xs" c="dimmed">
+                  {formatDate(decidedAt ?? createdAt)}
+                </Text>
+                <Badge color={STATUS_COLORS[status]}>{upperFirst(status)}</Badge>
+              </Group>
+            ))}
+          </Stack>
+        )}
+      </PagedList>
+      {isAsking && <RequestDialog org={org} scopes={scopes} onClose={close} />}
+    </Panel>
+  );
+}
+
+function RequestDialog(props: { org: string; scopes: string[]; onClose: () => void }): ReactNode {
+  const { org, scopes, onClose } = props;
+  const { data: tiers = [], error } = useQuery({
+    queryKey: ['tiers'],
+    queryFn: () => allPages((query) => api.GET('/admin/v1/tiers', { params: { query } })),
+  });
+  const form = useForm({
+    initialValues: { scope: scopes[0] ?? '', tier: '' },
+    validate: { tier: isNotEmpty('Choose a tier.') },
+  });
+  const options = tiers
+    .filter(({ level }) => level > 0)
+    .map(({ level }) => ({ value: String(level), label: `Tier ${level}` }));
+  return (
+    <FormDialog
+      title="Ask for a higher tier"
+      submitLabel="Send request"
+      form={form}
+      onClose={onClose}
+      onSubmit={({ scope, tier }) =>
+        api.POST('/admin/v1/orgs/{org}/limit-requests', {
+          params: { path: { org } },
+          body: { scope, tier: Number(tier) },
+        })
+      }
+    >
+      <NativeSelect label="Scope" data={scopes} data-autofocus {...form.getInputProps('scope')} />
+      <NativeSelect
+        label="Tier"
+        description={error?.message}
+        data={[{ value: '', label: 'Choose a tier' }, ...options]}
+        {...form.getInputProps('tier')}
+      />
+    </FormDialog>
+  );
+}

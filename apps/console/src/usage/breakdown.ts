@@ -1,0 +1,106 @@
+import type { Schemas } from '../api/client.js';
+import { causeOf } from '../refusals/causes.js';
+import { OTHERS_COLOR, SERIES_COUNT, seriesColors } from '../theme/series.js';
+import { boundsOf, type Span, startsOf } from './ranges.js';
+import type { Filter, GroupedQuery } from './reports.js';
+
+const MOST_SERIES = 6;
+
+type Item = Omit<Schemas['RefusalCountDto'], 'count'>;
+
+interface Group {
+  readonly groupBy: string;
+  readonly idOf: (item: Item) => string;
+  readonly labelOf: (item: Item) => string;
+  /** Set if there can be too many groups to ask for every one's series. */
+  readonly filter?: 'projectId' | 'model';
+}
+
+export const GROUPS = {
+  project: {
+    groupBy: 'project',
+    filter: 'projectId',
+    idOf: ({ projectId }) => projectId ?? '',
+    labelOf: ({ projectName, projectId }) => projectName ?? projectId ?? '',
+  },
+  model: {
+    groupBy: 'model',
+    filter: 'model',
+    idOf: ({ model }) => model ?? '',
+    labelOf: ({ model }) => model ?? 'Unknown model',
+  },
+  cause: { groupBy: 'level,code', idOf: causeOf, labelOf: causeOf },
+} satisfies Record<string, Group>;
+export type GroupName = keyof typeof GROUPS;
+
+export interface Series {
+  readonly label: string;
+  readonly color: string;
+  readonly total: number;
+  /** One for each interval. */
+  readonly values: number[];
+}
+
+export interface Breakdown {
+  readonly starts: number[];
+  readonly series: Series[];
+}
+
+export interface Measure<Row> {
+  readonly read: (query: GroupedQuery) => Promise<Row[]>;
+  readonly amountOf: (row: Row) => number;
+}
+
+function sum(amounts: readonly number[]): number {
+  return amounts.reduce((total, amount) => total + amount, 0);
+}
+
+/** The largest groups over time, and the rest as one. An interval with no row is zero. */
+export async function readBreakdown<Row extends Item>(
+  { read, amountOf }: Measure<Row>,
+  { groupBy, idOf, labelOf, filter }: Group,
+  span: Span,
+  narrowed: Pick<Filter, 'model' | 'scope'>,
+): Promise<Breakdown> {
+  const { interval } = span;
+  const starts = startsOf(span);
+  const query = { ...narrowed, ...boundsOf(span) };
+  const totalOf = (rows: Row[] = []): number => sum(rows.map(amountOf));
+  const overTime = (rows: Row[]): number[] => {
+    const byStart = Map.groupBy(rows, (row) => Date.parse(row[interval] ?? ''));
+    return starts.map((start) => totalOf(byStart.get(start)));
+  };
+
+  const groups = Map.groupBy(await read({ ...query, groupBy }), idOf);
+  const ranked = [...groups]
+    .map(([id, rows]) => ({ id, label: labelOf(rows[0] as Row), total: totalOf(rows) }))
+    .filter(({ total }) => total > 0)
+    .sort((a, b) => b.total - a.total);
+  const isMany = ranked.length > MOST_SERIES;
+  // A group with no id, as unknown models have, cannot be asked for alone.
+  const top = isMany ? ranked.filter(({ id }) => id).slice(0, MOST_SERIES - 1) : ranked;
+
+  const timed = { ...query, groupBy: `${interval},${groupBy}` };
+  const queries = isMany && filter ? top.map(({ id }) => ({ ...timed, [filter]: id })) : [timed];
+  const [all, ...parts] = await Promise.all([
+    isMany ? read({ ...query, groupBy: interval }) : [],
+    ...queries.map((part) => read(part)),
+  ]);
+  const byId = Map.groupBy(parts.flat(), idOf);
+  // Groups that cost nothing keep their colour, so that tokens and spend agree on the rest.
+  const colorOf = seriesColors(
+    groups.size <= SERIES_COUNT ? [...groups.keys()] : top.map(({ id }) => id),
+  );
+  const series = top.map(({ id, label }) => ({
+    label,
+    color: colorOf(id),
+    values: overTime(byId.get(id) ?? []),
+  }));
+  if (isMany) {
+    const values = overTime(all).map((amount, index) =>
+      Math.max(0, amount - sum(series.map((one) => one.values[index] ?? 0))),
+    );
+    series.push({ label: 'Other', color: OTHERS_COLOR, values });
+  }
+  return { starts, series: series.map((one) => ({ ...one, total: sum(one.values) })) };
+}

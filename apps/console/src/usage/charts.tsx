@@ -1,0 +1,54 @@
+import { SegmentedControl, SimpleGrid, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { BreakdownChart } from './breakdown-chart.js';
+import { FilterBar } from './filter-bar.js';
+import { PeaksChart } from './peaks-chart.js';
+import type { Owner } from './reports.js';
+import { useChoice } from './use-filters.js';
+
+export function Charts({ owner }: { owner: Owner }): ReactNode {
+  const groups = owner.level === 'project' ? (['model'] as const) : (['project', 'model'] as const);
+  const [group, setGroup] = useChoice('group', groups, groups[0]);
+  const refusalGroups = ['cause', ...groups] as const;
+  const [refusalGroup, setRefusalGroup] = useChoice('refusals', refusalGroups, 'cause');
+  const option = (value: string): { value: string; label: string } => ({
+    value,
+    label: `By ${value}`,
+  });
+  return (
+    <>
+      <FilterBar>
+        {groups.length > 1 && (
+          <SegmentedControl
+            aria-label="Group tokens and spend"
+            data={groups.map(option)}
+            value={group}
+            onChange={setGroup}
+          />
+        )}
+      </FilterBar>
+      <SimpleGrid cols={{ base: 1, lg: 2 }}>
+        <BreakdownChart owner={owner} metric="Tokens" group={group} />
+        <BreakdownChart owner={owner} metric="Spend" group={group} />
+        <BreakdownChart
+          owner={owner}
+          metric="Refusals"
+          group={refusalGroup}
+          control={
+            <SegmentedControl
+              aria-label="Group refusals"
+              size="xs"
+              data={refusalGroups.map(option)}
+              value={refusalGroup}
+              onChange={setRefusalGroup}
+            />
+          }
+        />
+        <PeaksChart owner={owner} />
+      </SimpleGrid>
+      <Text size="xs" c="dimmed">
+        Days are in UTC, and times in your time zone. Tokens and spend are kept by the whole hour.
+      </Text>
+    </>
+  );
+}

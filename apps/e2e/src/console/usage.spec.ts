@@ -1,0 +1,156 @@
+import { readFile } from 'node:fs/promises';
+import { parse } from 'csv-parse/sync';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { hasChromium, times } from '#harness';
+import { eventually, inspect, useConsole } from './browser.js';
+
+const MARKUP = '<img src=x onerror=alert(1)>';
+
+describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
+  const site = useConsole();
+  beforeAll(() => site.api.putPricedModel('dollar'));
+
+  const panel = (page, name) => page.getByRole('region', { name, exact: true });
+  const button = (within, name) => within.getByRole('button', { name, exact: true });
+  const textOf = (locator) => async () => (await locator.innerText()).replace(/\s+/g, ' ').trim();
+  const choose = async (page, filter, name) => {
+    await page.getByRole('combobox', { name: filter, exact: true }).click();
+    await page.getByRole('option', { name, exact: true }).click();
+  };
+  /** The charts end at the browser's present, which has to be the server's. */
+  async function openAs(role, binding, path) {
+    const page = await site.open(path, await site.api.createToken(role, binding));
+    await page.clock.setSystemTime(site.clock.time);
+    await page.reload();
+    return page;
+  }
+
+  it('shows a promotion as it happens, and takes a spend limit and a request for a tier', async () => {
+    const { api } = site;
+    const { orgId, key } = await api.createTenant();
+    await api.must('PUT', '/scopes/eu', { cloud: 'aws', geography: 'eu', host: 'eu.example.test' });
+    await api.must('PUT', `/orgs/${orgId}/usage-cap`, { monthlyUsd: '900' });
+    await api.use(key, 'dollar', { inputTokens: 60 });
+    const page = await openAs('org_owner', { orgId }, `/orgs/${orgId}/usage`);
+    const [tier, spend] = [
+      textOf(panel(page, 'Usage tier')),
+      textOf(panel(page, 'Spend this month')),
+    ];
+    await eventually(tier).toContain('Tier 1 $60.00 billed so far. $40.00 more reaches tier 2');
+    await api.use(key, 'dollar', { inputTokens: 40 });
+    await eventually(tier).toContain('Tier 2 Promoted from tier 1');
+
+    const field = page.getByLabel('Monthly limit in USD');
+    await button(page, 'Set spend limit').click();
+    await field.fill('-5');
+    await field.press('Enter');
+    await eventually(() =>
+      field.evaluate((input) => input.ariaDescribedByElements.map((one) => one.textContent).join()),
+    ).toContain('decimal string in USD');
+    await field.fill('99.50');
+    await field.press('Enter');
+    await eventually(spend).toMatch(/\$100.00 Limit reached The limit is \$99.50 .* cap: \$900.00/);
+    await button(page, 'Set spend limit').click();
+    await field.fill('');
+    await field.press('Enter');
+    await eventually(spend).toContain('No spend limit is set.');
+
+    await button(page, 'Ask for a higher tier').click();
+    await page.getByRole('dialog').getByLabel('Tier').selectOption('3');
+    await button(page, 'Send request').click();
+    await eventually(textOf(panel(page, 'Tiers in scopes'))).toMatch(/Tier 3 in eu .* Pending/);
+  });
+
+  it('charts the largest projects and the rest, keeps names as text, and downloads CSV', async () => {
+    const { api } = site;
+    const orgId = await api.createOrg();
+    const projects = await times(8, () => api.createProject(orgId));
+    await api.must('PATCH', `/projects/${projects[7].id}`, { name: MARKUP });
+    await times(8, (index) => api.use(projects[index].key, 'dollar', { inputTokens: index + 1 }));
+    await api.admit(projects[7].key, 9_000_000);
+    await api.admit(projects[7].key, 2_000_000);
+    const page = await openAs('org_read_only', { orgId }, `/orgs/${orgId}/usage?range=7d`);
+    const tokens = panel(page, 'Tokens');
+    await eventually(textOf(tokens)).toContain('36 in all');
+    expect(await textOf(tokens.getByRole('list'))()).toMatch(
+      /^<img src=x onerror=alert\(1\)> 8 .* Other 6$/,
+    );
+    await eventually(textOf(panel(page, 'Refusals'))).toContain('Call too large');
+    await eventually(textOf(panel(page, 'Peak per minute'))).toContain('25% of the limit');
+    expect(await page.getByRole('button', { name: /Set spend limit|Ask for/ }).count()).toBe(0);
+    await tokens.locator('.recharts-bar-rectangle path').first().hover();
+    await eventually(textOf(tokens.getByRole('tooltip'))).toContain(`${MARKUP} 8`);
+
+    await button(page, 'Show spend as a table').click();
+    const days = panel(page, 'Spend by day').locator('tbody tr');
+    expect(await days.count()).toBe(7);
+    expect(await textOf(days.last())()).toMatch(/^\w+ \d+( \$0.00){6}$/);
+    await inspect(page, 'usage');
+
+    const downloading = page.waitForEvent('download');
+    await button(page, 'Download tokens as CSV').click();
+    const rows = parse(await readFile(await (await downloading).path()), {
+      bom: true,
+      columns: true,
+    });
+    expect(rows).toHaveLength(8);
+    expect(rows).toContainEqual(expect.objectContaining({ projectName: MARKUP, billedUsd: '8' }));
+
+    await choose(page, 'Model', 'rerank-2');
+    await eventually(textOf(tokens)).toContain('No tokens were used');
+    expect(new URL(page.url()).search).toBe('?range=7d&model=rerank-2');
+  });
+
+  it('finds a refusal by project, key and request id, and leads to its limit', async () => {
+    const { api } = site;
+    const a = await api.createTenant({ tpm: 100 });
+    const { orgId } = a;
+    const b = await api.createProject(orgId, { rpm: 0 });
+    await api.must('PATCH', `/projects/${a.id}`, { name: MARKUP });
+    const spare = await api.must('POST', `/projects/${a.id}/keys`, { name: 'Spare' });
+    await api.admit(a.key, 70);
+    const { requestId, message } = (await api.admit(a.key, 40)).body;
+    await api.admit(spare.secret, 500);
+    await api.admit(b.key);
+    const page = await site.open(`/orgs/${orgId}/refusals`);
+    const table = textOf(page.getByRole('table'));
+    const count = () => page.getByRole('button', { name: /^Details of/ }).count();
+    await eventually(count).toBe(3);
+    await button(page, `Details of ${requestId}`).click();
+    await inspect(page, 'refusals');
+
+    await choose(page, 'Project', MARKUP);
+    await eventually(count).toBe(2);
+    await choose(page, 'Key', 'Spare');
+    await eventually(table).toContain('Split the call');
+    await page.getByRole('searchbox', { name: 'Request id' }).fill(requestId);
+    await page.getByText('No refusal matches').waitFor();
+
+    await page.goto(`${api.url}/console/orgs/${orgId}/refusals?request=${requestId}`);
+    await eventually(table).toContain(
+      `Rate limit Project · TPM 100 70 40 The caller was told ${message}`,
+    );
+    await page.getByRole('link', { name: 'See the limit' }).click();
+    await page.waitForURL(`**/projects/${a.id}/rate-limits?model=voyage-4`);
+  });
+
+  it("shows a project's role its own usage and refusals, and asks for nothing it may not see", async () => {
+    const { api } = site;
+    const { id, key } = await api.createProject(await api.createOrg({ rpm: 1 }));
+    await api.use(key, 'dollar', { inputTokens: 7 });
+    await times(2, () => api.admit(key));
+    const page = await openAs('project_owner', { projectId: id }, `/projects/${id}/usage?range=1h`);
+    const failed = [];
+    page.on('response', (response) => response.status() >= 400 && failed.push(response.url()));
+    await page.reload();
+    await eventually(textOf(panel(page, 'Spend'))).toContain('dollar $7.00');
+    await eventually(textOf(panel(page, 'Refusals'))).toContain('Rate limit (organization) 1');
+    expect(await button(page, 'Set spend limit').count()).toBe(0);
+    await inspect(page, 'project-usage');
+
+    await page.getByRole('link', { name: 'Refusals', exact: true }).click();
+    await page.getByText('All projects share this ceiling').waitFor();
+    expect(await page.getByRole('link', { name: 'See the limit' }).count()).toBe(0);
+    expect(failed).toEqual([]);
+  });
+});

@@ -151,7 +151,9 @@ it("a higher tier in a scope takes a request and the operator's approval", async
 
   for (const { id } of [higher, lower])
     expect((await api.must('POST', `/limit-requests/${id}/approve`)).status).toBe('approved');
-  expect((await api.must('GET', '/limit-requests?status=pending')).items).toEqual([denied]);
+  expect((await api.must('GET', '/limit-requests?status=pending')).items).toEqual([
+    { ...denied, orgName: 'Test organization' },
+  ]);
   expect((await api.must('POST', `/limit-requests/${denied.id}/deny`)).status).toBe('denied');
   expect((await api.admin('POST', `/limit-requests/${denied.id}/approve`)).status).toBe(409);
   expect(await rpmOf(key, eu, us)).toEqual([2000, 6000, 2000]);

@@ -7,13 +7,14 @@ import { Dialog, type DialogProps } from './dialog.js';
 interface Props extends DialogProps {
   readonly confirmLabel: string;
   readonly disabled?: boolean;
+  readonly color?: string;
   /** When it succeeds, every view is refreshed and the dialog closes. */
   readonly onConfirm: () => Promise<unknown>;
 }
 
 /** Asks before something that cannot be undone. */
 export function ConfirmDialog(props: Props): ReactNode {
-  const { confirmLabel, disabled, onConfirm, children, ...dialog } = props;
+  const { confirmLabel, disabled, color = 'red', onConfirm, children, ...dialog } = props;
   const { mutate, isPending, error } = useMutation({
     mutationFn: onConfirm,
     onSuccess: dialog.onClose,
@@ -28,7 +29,7 @@ export function ConfirmDialog(props: Props): ReactNode {
             Cancel
           </Button>
           <Button
-            color="red"
+            color={color}
             loading={isPending}
             disabled={disabled}
             onClick={() => {

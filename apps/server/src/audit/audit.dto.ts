@@ -1,11 +1,12 @@
 import { ApiProperty } from '@nestjs/swagger';
+import { TenancyNamesDto } from '../orgs/tenancy-names.js';
 
 class ActorDto {
   @ApiProperty({ description: "A token's id, `environment` or `system`." }) id!: string;
   @ApiProperty() name!: string;
 }
 
-export class AuditEntryDto {
+export class AuditEntryDto extends TenancyNamesDto {
   @ApiProperty() id!: string;
   @ApiProperty() at!: Date;
   @ApiProperty() actor!: ActorDto;

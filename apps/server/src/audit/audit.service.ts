@@ -1,9 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { type AuditEntry, Database } from '#database';
 import { byId, type NewestFirstQuery, olderThan, type Page, toPage } from '../http/paging.js';
+import { type TenancyNamesDto, withTenancyNames } from '../orgs/tenancy-names.js';
 import type { AuditEntryDto } from './audit.dto.js';
 
-function toDto({ version, at, actorId, actorName, ...change }: AuditEntry): AuditEntryDto {
+function toDto({
+  version,
+  at,
+  actorId,
+  actorName,
+  ...change
+}: AuditEntry & TenancyNamesDto): AuditEntryDto {
   return { id: String(version), at, actor: { id: actorId, name: actorName }, ...change };
 }
 
@@ -17,6 +24,6 @@ export class AuditService {
       orderBy: { version: 'desc' },
       take: query.limit + 1,
     });
-    return toPage(entries.map(toDto), query, byId);
+    return toPage((await withTenancyNames(this.database, entries)).map(toDto), query, byId);
   }
 }

@@ -3,7 +3,12 @@ import { ApiCreatedResponse, ApiOkResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
 import { ApiPage, type Page } from '../http/paging.js';
-import { CreateLimitRequestDto, LimitRequestDto, LimitRequestQuery } from './limit-requests.dto.js';
+import {
+  CreateLimitRequestDto,
+  LimitRequestDto,
+  LimitRequestQuery,
+  ListedLimitRequestDto,
+} from './limit-requests.dto.js';
 import { LimitRequestsService } from './limit-requests.service.js';
 
 @Controller(ADMIN_API)
@@ -23,18 +28,18 @@ export class LimitRequestsController {
 
   @Get('orgs/:org/limit-requests')
   @Requires('org:view', "List an organization's requests")
-  @ApiPage(LimitRequestDto)
+  @ApiPage(ListedLimitRequestDto)
   listOrgLimitRequests(
     @Param('org') orgId: string,
     @Query() query: LimitRequestQuery,
-  ): Promise<Page<LimitRequestDto>> {
+  ): Promise<Page<ListedLimitRequestDto>> {
     return this.requests.list(query, orgId);
   }
 
   @Get('limit-requests')
   @Requires('operate', 'List all requests')
-  @ApiPage(LimitRequestDto)
-  listLimitRequests(@Query() query: LimitRequestQuery): Promise<Page<LimitRequestDto>> {
+  @ApiPage(ListedLimitRequestDto)
+  listLimitRequests(@Query() query: LimitRequestQuery): Promise<Page<ListedLimitRequestDto>> {
     return this.requests.list(query);
   }
 

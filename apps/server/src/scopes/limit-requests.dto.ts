@@ -23,3 +23,7 @@ export class LimitRequestDto extends CreateLimitRequestDto {
   @ApiProperty() createdAt!: Date;
   @ApiProperty({ type: Date, nullable: true }) decidedAt!: Date | null;
 }
+
+export class ListedLimitRequestDto extends LimitRequestDto {
+  @ApiProperty() orgName!: string;
+}

@@ -9,6 +9,7 @@ import type {
   CreateLimitRequestDto,
   LimitRequestDto,
   LimitRequestQuery,
+  ListedLimitRequestDto,
   Status,
 } from './limit-requests.dto.js';
 import { demandTier, invalidTier, setScopeTier, tierIn } from './scope-tiers.js';
@@ -50,10 +51,14 @@ export class LimitRequestsService {
     });
   }
 
-  async list(query: LimitRequestQuery, orgId?: string): Promise<Page<LimitRequestDto>> {
+  async list(query: LimitRequestQuery, orgId?: string): Promise<Page<ListedLimitRequestDto>> {
     const where = { orgId, status: query.status, org: { deletedAt: null } };
+    const requests = await this.database.prisma.limitRequest.findMany({
+      ...rowsAfter(where, query),
+      include: { org: { select: { name: true } } },
+    });
     return toPage(
-      await this.database.prisma.limitRequest.findMany(rowsAfter(where, query)),
+      requests.map(({ org, ...request }) => ({ ...request, orgName: org.name })),
       query,
       byId,
     );

@@ -2,8 +2,8 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@ne
 import { ApiCreatedResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
-import { ApiPage, type Page, PageQuery } from '../http/paging.js';
-import { CreateTokenDto, ListedTokenDto, NewTokenDto } from './tokens.dto.js';
+import { ApiPage, type Page } from '../http/paging.js';
+import { CreateTokenDto, ListedTokenDto, NewTokenDto, TokenQuery } from './tokens.dto.js';
 import { TokensService } from './tokens.service.js';
 
 @Controller(`${ADMIN_API}/tokens`)
@@ -22,7 +22,7 @@ export class TokensController {
   @ApiPage(ListedTokenDto)
   listTokens(
     @Caller() caller: Principal,
-    @Query() query: PageQuery,
+    @Query() query: TokenQuery,
   ): Promise<Page<ListedTokenDto>> {
     return this.tokens.list(caller, query);
   }

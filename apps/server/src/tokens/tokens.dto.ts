@@ -1,6 +1,13 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty, IntersectionType } from '@nestjs/swagger';
 import { type Role, ROLES } from '#policy';
 import { Field, ID, NAME, oneOf } from '../http/fields.js';
+import { PageQuery } from '../http/paging.js';
+import { TenancyNamesDto } from '../orgs/tenancy-names.js';
+
+export class TokenQuery extends PageQuery {
+  @Field(ID, { optional: true, description: 'Only those of this organization and its projects.' })
+  orgId?: string;
+}
 
 export class CreateTokenDto {
   @Field(NAME) name!: string;
@@ -19,7 +26,7 @@ export class TokenDto {
   @ApiProperty() createdAt!: Date;
 }
 
-export class ListedTokenDto extends TokenDto {
+export class ListedTokenDto extends IntersectionType(TokenDto, TenancyNamesDto) {
   @ApiProperty({ type: Date, nullable: true, description: 'To the minute.' })
   lastUsedAt!: Date | null;
 }

@@ -5,11 +5,18 @@ import { demand, type Principal } from '../access/principal.js';
 import { newId, newSecret, TOKEN_PREFIX } from '../access/secrets.js';
 import { LastUses } from '../activity/last-uses.js';
 import { Changes } from '../directory/changes.js';
-import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';
+import { byId, liveRowsAfter, type Page, toPage } from '../http/paging.js';
 import { found, notFound, Problem } from '../http/problem.js';
 import { liveOrg } from '../orgs/orgs.service.js';
+import { withTenancyNames } from '../orgs/tenancy-names.js';
 import { liveProject } from '../projects/projects.service.js';
-import type { CreateTokenDto, ListedTokenDto, NewTokenDto, TokenDto } from './tokens.dto.js';
+import type {
+  CreateTokenDto,
+  ListedTokenDto,
+  NewTokenDto,
+  TokenDto,
+  TokenQuery,
+} from './tokens.dto.js';
 
 function toDto({ id, name, role, orgId, projectId, maskedSecret, createdAt }: Token): TokenDto {
   return { id, name, role: role as Role, orgId, projectId, maskedSecret, createdAt };
@@ -44,11 +51,12 @@ export class TokensService {
     );
   }
 
-  async list({ orgId }: Principal, query: PageQuery): Promise<Page<ListedTokenDto>> {
+  async list({ orgId }: Principal, query: TokenQuery): Promise<Page<ListedTokenDto>> {
     const tokens = await this.database.prisma.token.findMany(
-      liveRowsAfter(orgId ? { orgId } : {}, query),
+      liveRowsAfter({ AND: [orgId ? { orgId } : {}, { orgId: query.orgId }] }, query),
     );
-    return toPage(await this.lastUses.addTo(tokens.map(toDto)), query, byId);
+    const named = await withTenancyNames(this.database, tokens.map(toDto));
+    return toPage(await this.lastUses.addTo(named), query, byId);
   }
 
   revoke(actor: Actor, id: string): Promise<void> {

@@ -1,0 +1,46 @@
+import type { Role } from '#policy';
+import { formatExactUsd, formatNumber } from '../format/numbers.js';
+import { formatDateTime } from '../format/times.js';
+import { ROLE_NAMES } from '../session/role-names.js';
+import { type AuditEntry, inWords } from './entry-words.js';
+
+export interface Difference {
+  readonly field: string;
+  /** Undefined where the field was not set. */
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+}
+
+/** The entry itself says these. */
+const SAID_ELSEWHERE = new Set(['id', 'orgId', 'projectId', 'createdAt', 'decidedAt']);
+
+export function differencesOf({ action, before, after }: AuditEntry): Difference[] {
+  // The outer keys of a reset are the names of models, to be shown as they are.
+  const label = action === 'project_limits.reset' ? String : inWords;
+  const [old, next] = [new Map(fieldsOf(before, label)), new Map(fieldsOf(after, label))];
+  return [...new Set([...old.keys(), ...next.keys()])]
+    .map((field) => ({ field, before: old.get(field), after: next.get(field) }))
+    .filter((difference) => difference.before !== difference.after);
+}
+
+function fieldsOf(state: object | null, label: (key: string) => string): [string, string][] {
+  return Object.entries(state ?? {}).flatMap(
+    ([key, value]: [string, unknown]): [string, string][] => {
+      if (value === null || SAID_ELSEWHERE.has(key)) return [];
+      if (typeof value === 'object' && !Array.isArray(value))
+        return fieldsOf(value, (inner) => `${label(key)} › ${inWords(inner)}`);
+      const text = valueText(key, value);
+      return text ? [[label(key), text]] : [];
+    },
+  );
+}
+
+function valueText(key: string, value: unknown): string {
+  if (Array.isArray(value)) return value.join(', ');
+  if (typeof value === 'boolean') return value ? 'Yes' : 'No';
+  if (typeof value === 'number' && Number.isInteger(value)) return formatNumber(value);
+  const text = String(value);
+  if (key === 'role') return ROLE_NAMES[text as Role];
+  if (key.endsWith('At')) return formatDateTime(text);
+  return /Usd$|PerMillion$|^perBillion/.test(key) ? formatExactUsd(text) : text;
+}

@@ -1,0 +1,53 @@
+import { upperFirst } from '@mantine/hooks';
+import type { Schemas } from '../api/client.js';
+
+export type AuditEntry = Schemas['AuditEntryDto'];
+
+/** `%` stands for the name of what changed. */
+const DEEDS: Record<string, string> = {
+  'key.create': 'Created the key %',
+  'key.revoke': 'Revoked the key %',
+  'token.create': 'Created the token %',
+  'token.revoke': 'Revoked the token %',
+  'org.create': 'Created the organization %',
+  'org.update': 'Changed the organization %',
+  'org.delete': 'Deleted the organization %',
+  'org.top_up': 'Topped up the balance',
+  'org.balance_correction': 'Corrected the balance',
+  'org.credit': 'Credited the bill',
+  'project.create': 'Created the project %',
+  'project.update': 'Renamed the project %',
+  'project.delete': 'Deleted the project %',
+  'org_limits.put': "Set the organization's limits for %",
+  'org_limits.delete': "Reset the organization's limits for %",
+  'project_limits.put': "Set the project's limits for %",
+  'project_limits.delete': "Reset the project's limits for %",
+  'project_limits.reset': "Reset all the project's limits",
+  'spend_limit.put': 'Set the spend limit',
+  'spend_limit.delete': 'Removed the spend limit',
+  'usage_cap.put': 'Set the usage cap',
+  'usage_cap.delete': 'Removed the usage cap',
+  'usage.import': 'Imported usage',
+  'model.put': 'Saved the model %',
+  'model.delete': 'Deleted the model %',
+  'scope.put': 'Saved the scope %',
+  'tier.put': 'Saved tier %',
+  'tier.promoted': 'Promoted the organization',
+  'tier.corrected': "Corrected the organization's tier",
+  'limit_increase.requested': 'Asked for a higher tier',
+  'limit_increase.approved': 'Approved a limit request',
+  'limit_increase.denied': 'Denied a limit request',
+};
+
+export function deedOf({ action, target, before, after }: AuditEntry): string {
+  const { name = target } = (after ?? before ?? {}) as { name?: string };
+  const deed = DEEDS[action] ?? inWords(action.replace('.', ' '));
+  // A function, so that a $ in the name stays a $.
+  return deed.replace('%', () => name);
+}
+
+/** `hasPaymentMethod` is "Has payment method". */
+export function inWords(identifier: string): string {
+  const words = identifier.replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ').toLowerCase();
+  return upperFirst(words.replace(/\b(usd|[io]?[rt]p[md])\b/g, (short) => short.toUpperCase()));
+}

@@ -1,0 +1,118 @@
+import { Fieldset, NativeSelect, SimpleGrid, Text, TextInput } from '@mantine/core';
+import { isNotEmpty, useForm } from '@mantine/form';
+import { upperFirst } from '@mantine/hooks';
+import type { ReactNode } from 'react';
+import { MODEL_KINDS, PROFILES } from '#policy';
+import { api, type Schemas } from '../api/client.js';
+import { AmountInput } from '../forms/amount-input.js';
+import { validateAmount } from '../forms/amount.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { LIMIT_RULES, LimitFields } from '../forms/limit-fields.js';
+import { isNewName } from '../forms/new-name.js';
+import { UsdInput } from '../forms/usd-input.js';
+import type { Closable } from '../forms/use-dialog.js';
+import {
+  ALLOWANCE_FIELDS,
+  AMOUNT_NAMES,
+  editedModel,
+  type ModelValues,
+  modelValues,
+  PRICE_FIELDS,
+  SIZE_FIELDS,
+} from './model-values.js';
+
+interface Props extends Closable {
+  /** With none, one is added. */
+  readonly model?: Schemas['ModelDto'];
+  readonly taken?: readonly string[];
+}
+
+const COLUMNS = { cols: { base: 1, xs: 2 }, verticalSpacing: 'xs' };
+
+export function ModelDialog({ model, taken, onClose }: Props): ReactNode {
+  const form = useForm<ModelValues>({
+    initialValues: modelValues(model),
+    validate: {
+      model: isNewName(taken),
+      upstream: isNotEmpty('Enter an upstream.'),
+      limits: LIMIT_RULES,
+      ...Object.fromEntries(AMOUNT_NAMES.map((name) => [name, validateAmount])),
+    },
+  });
+  const save = (values: ModelValues): Promise<unknown> => {
+    const body = editedModel(model, values);
+    return api.PUT('/admin/v1/models/{model}', { params: { path: { model: body.model } }, body });
+  };
+  const amounts = (fields: typeof SIZE_FIELDS | typeof ALLOWANCE_FIELDS): ReactNode =>
+    fields.map(({ name, label, blank }) => (
+      <AmountInput key={name} label={label} placeholder={blank} {...form.getInputProps(name)} />
+    ));
+
+  return (
+    <FormDialog
+      title={model ? `Edit ${model.model}` : 'Add model'}
+      submitLabel={model ? 'Save' : 'Add'}
+      size="lg"
+      form={form}
+      onClose={onClose}
+      onSubmit={save}
+    >
+      <SimpleGrid {...COLUMNS}>
+        <TextInput
+          label="Name"
+          readOnly={Boolean(model)}
+          variant={model ? 'filled' : 'default'}
+          data-autofocus={model ? undefined : true}
+          {...form.getInputProps('model')}
+        />
+        <TextInput
+          label="Aliases"
+          placeholder="With commas between"
+          {...form.getInputProps('aliases')}
+        />
+        <NativeSelect
+          label="Kind"
+          data={MODEL_KINDS.map((kind) => ({ value: kind, label: upperFirst(kind) }))}
+          {...form.getInputProps('kind')}
+        />
+        <NativeSelect label="Counting profile" data={PROFILES} {...form.getInputProps('profile')} />
+        <TextInput
+          label="Upstream"
+          placeholder="As in TOKENWEIR_UPSTREAM_<NAME>_URL"
+          {...form.getInputProps('upstream')}
+        />
+        <TextInput
+          label="The upstream's name for it"
+          placeholder="The same"
+          {...form.getInputProps('upstreamModel')}
+        />
+      </SimpleGrid>
+      <Fieldset legend="Limits at tier 1">
+        <LimitFields form={form} />
+      </Fieldset>
+      <Fieldset legend="Prices">
+        <SimpleGrid {...COLUMNS}>
+          {PRICE_FIELDS.map(({ name, label, blank }) => (
+            <UsdInput
+              key={name}
+              label={label}
+              placeholder={blank}
+              {...form.getInputProps(`pricing.${name}`)}
+            />
+          ))}
+        </SimpleGrid>
+      </Fieldset>
+      <Fieldset legend="Allowance, once for each organization">
+        <SimpleGrid {...COLUMNS}>{amounts(ALLOWANCE_FIELDS)}</SimpleGrid>
+      </Fieldset>
+      <Fieldset legend="Sizes">
+        <SimpleGrid {...COLUMNS}>{amounts(SIZE_FIELDS)}</SimpleGrid>
+      </Fieldset>
+      {Object.keys(model?.counting ?? {}).length > 0 && (
+        <Text c="dimmed">
+          The settings of its counting profile stay as they are. Change them through the API.
+        </Text>
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,37 @@
+import { SimpleGrid } from '@mantine/core';
+import type { UseFormReturnType } from '@mantine/form';
+import type { ReactNode } from 'react';
+import type { Dimension, Limits } from '#policy';
+import { ALL_DIMENSIONS, DIMENSION_TITLES } from '../rate-limits/dimensions.js';
+import { AmountInput } from './amount-input.js';
+import { amountText, parseAmount, validateAmount } from './amount.js';
+
+export type LimitTexts = Record<Dimension, string>;
+
+export function limitTexts(limits: Limits | null | undefined): LimitTexts {
+  return Object.fromEntries(
+    ALL_DIMENSIONS.map((name) => [name, amountText(limits?.[name])]),
+  ) as LimitTexts;
+}
+
+export function readLimits(texts: LimitTexts): Limits {
+  return Object.fromEntries(ALL_DIMENSIONS.map((name) => [name, parseAmount(texts[name]).amount]));
+}
+
+export const LIMIT_RULES = Object.fromEntries(ALL_DIMENSIONS.map((name) => [name, validateAmount]));
+
+/** A field for each dimension, under `limits` in the form. */
+export function LimitFields<Values>({ form }: { form: UseFormReturnType<Values> }): ReactNode {
+  return (
+    <SimpleGrid cols={{ base: 1, xs: 2 }} verticalSpacing="xs">
+      {ALL_DIMENSIONS.map((name) => (
+        <AmountInput
+          key={name}
+          label={DIMENSION_TITLES[name]}
+          placeholder="No limit"
+          {...form.getInputProps(`limits.${name}`)}
+        />
+      ))}
+    </SimpleGrid>
+  );
+}

@@ -1,0 +1,69 @@
+import { TextInput } from '@mantine/core';
+import { isNotEmpty, useForm } from '@mantine/form';
+import type { ReactNode } from 'react';
+import { api, type Schemas } from '../api/client.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { isNewName } from '../forms/new-name.js';
+import type { Closable } from '../forms/use-dialog.js';
+
+interface Props extends Closable {
+  /** With none, one is added. */
+  readonly scope?: Schemas['ScopeDto'];
+  readonly taken?: readonly string[];
+}
+
+export function ScopeDialog({ scope, taken, onClose }: Props): ReactNode {
+  const { id = '', cloud = '', geography = '', host = '', surchargePercent = '' } = scope ?? {};
+  const form = useForm({
+    // The API calls the id `scope` in its path, and so in its errors.
+    initialValues: { scope: id, cloud, geography, host, surchargePercent },
+    validate: {
+      scope: isNewName(taken),
+      cloud: isNotEmpty('Enter a cloud.'),
+      geography: isNotEmpty('Enter a geography.'),
+      host: isNotEmpty('Enter a host.'),
+    },
+  });
+  const save = ({ scope: name, ...values }: typeof form.values): Promise<unknown> =>
+    api.PUT('/admin/v1/scopes/{scope}', {
+      params: { path: { scope: name.trim() } },
+      body: {
+        ...values,
+        host: values.host.trim(),
+        surchargePercent: values.surchargePercent.trim() || undefined,
+      },
+    });
+  return (
+    <FormDialog
+      title={scope ? `Edit ${id}` : 'Add scope'}
+      submitLabel={scope ? 'Save' : 'Add'}
+      form={form}
+      onClose={onClose}
+      onSubmit={save}
+    >
+      {!scope && (
+        <TextInput
+          label="Name"
+          placeholder="aws-eu"
+          data-autofocus
+          {...form.getInputProps('scope')}
+        />
+      )}
+      <TextInput label="Cloud" data-autofocus {...form.getInputProps('cloud')} />
+      <TextInput label="Geography" {...form.getInputProps('geography')} />
+      <TextInput
+        label="Host"
+        description="Calls with this Host header are in the scope."
+        placeholder="eu.example.com"
+        {...form.getInputProps('host')}
+      />
+      <TextInput
+        label="Surcharge"
+        description="Percent on top of every price."
+        placeholder="0"
+        inputMode="decimal"
+        {...form.getInputProps('surchargePercent')}
+      />
+    </FormDialog>
+  );
+}

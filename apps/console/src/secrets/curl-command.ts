@@ -1,0 +1,20 @@
+interface Call {
+  readonly path: string;
+  readonly secret: string;
+  readonly host?: string;
+  readonly body?: object;
+}
+
+/** A call to this server, for a POSIX shell. */
+export function curlCommand({ path, secret, host, body }: Call): string {
+  return [
+    `curl ${quoted(location.origin + path)}`,
+    `-H ${quoted(`Authorization: Bearer ${secret}`)}`,
+    ...(host ? [`-H ${quoted(`Host: ${host}`)}`] : []),
+    ...(body ? ["-H 'Content-Type: application/json'", `-d ${quoted(JSON.stringify(body))}`] : []),
+  ].join(' \\\n  ');
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,82 @@
+import { NativeSelect } from '@mantine/core';
+import { isNotEmpty, useForm } from '@mantine/form';
+import type { ReactNode } from 'react';
+import { api, type Schemas } from '../api/client.js';
+import { AmountInput } from '../forms/amount-input.js';
+import { amountText, parseAmount, validateAmount } from '../forms/amount.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { LIMIT_RULES, LimitFields, limitTexts, readLimits } from '../forms/limit-fields.js';
+import { isNewName } from '../forms/new-name.js';
+import { UsdInput } from '../forms/usd-input.js';
+import type { Closable } from '../forms/use-dialog.js';
+
+interface Props extends Closable {
+  /** With none, one is added. */
+  readonly tier?: Schemas['TierDto'];
+  readonly taken?: readonly number[];
+}
+
+const BASES = [
+  { value: 'multiplier', label: "A multiple of each model's" },
+  { value: 'limits', label: 'The same for every model' },
+];
+
+export function TierDialog({ tier, taken = [], onClose }: Props): ReactNode {
+  const form = useForm({
+    initialValues: {
+      level: String(tier?.level ?? Math.max(0, ...taken) + 1),
+      thresholdUsd: tier?.thresholdUsd ?? '',
+      basis: tier?.limits ? 'limits' : 'multiplier',
+      multiplier: amountText(tier?.multiplier),
+      limits: limitTexts(tier?.limits),
+    },
+    validate: {
+      level: (text) =>
+        validateAmount(text) ?? isNewName(taken.map(String))(amountText(parseAmount(text).amount)),
+      thresholdUsd: isNotEmpty('Enter an amount.'),
+      multiplier: (text, { basis }) =>
+        basis === 'multiplier' && (text.trim() ? validateAmount(text) : 'Enter a multiplier.'),
+      limits: LIMIT_RULES,
+    },
+  });
+  const isFixed = form.values.basis === 'limits';
+  const save = ({
+    level,
+    thresholdUsd,
+    multiplier,
+    limits,
+  }: typeof form.values): Promise<unknown> =>
+    api.PUT('/admin/v1/tiers/{level}', {
+      params: { path: { level: Number(parseAmount(level).amount) } },
+      body: {
+        thresholdUsd: thresholdUsd.trim(),
+        ...(isFixed
+          ? { limits: readLimits(limits) }
+          : { multiplier: parseAmount(multiplier).amount }),
+      },
+    });
+  return (
+    <FormDialog
+      title={tier ? `Edit tier ${tier.level}` : 'Add tier'}
+      submitLabel={tier ? 'Save' : 'Add'}
+      size="lg"
+      form={form}
+      onClose={onClose}
+      onSubmit={save}
+    >
+      {!tier && <AmountInput label="Level" {...form.getInputProps('level')} />}
+      <UsdInput
+        label="Threshold"
+        description="Organizations that have been billed this much are promoted at once. Raising it later demotes nobody."
+        data-autofocus
+        {...form.getInputProps('thresholdUsd')}
+      />
+      <NativeSelect label="Limits" data={BASES} {...form.getInputProps('basis')} />
+      {isFixed ? (
+        <LimitFields form={form} />
+      ) : (
+        <AmountInput label="Multiplier" {...form.getInputProps('multiplier')} />
+      )}
+    </FormDialog>
+  );
+}

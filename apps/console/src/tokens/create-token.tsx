@@ -1,0 +1,107 @@
+import { NativeSelect, Select, Text, TextInput } from '@mantine/core';
+import { isNotEmpty, useForm } from '@mantine/form';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { bindingOf, type Role, ROLES } from '#policy';
+import { api, dataOf, type Schemas } from '../api/client.js';
+import { allPages } from '../api/pages.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import type { Closable } from '../forms/use-dialog.js';
+import { Copyable } from '../secrets/copyable.js';
+import { curlCommand } from '../secrets/curl-command.js';
+import { SecretDialog } from '../secrets/secret-dialog.js';
+import { ROLE_NAMES } from '../session/role-names.js';
+
+const POWERS: Record<Role, string> = {
+  operator: 'May do everything, in every organization.',
+  org_owner: "Manages the organization's projects, keys, tokens and spend limits.",
+  org_read_only: 'Sees the organization and its projects, and changes nothing.',
+  project_owner: "Manages one project's keys and limits.",
+  project_read_only: 'Sees one project, and changes nothing.',
+  enforcer: 'Admits and settles calls, for a service of your own. Cannot sign in here.',
+  metrics: 'Reads the metrics. Cannot sign in here.',
+};
+
+/** What a role may call, if it may not ask who it is. */
+const FIRST_PATHS: Partial<Record<Role, string>> = {
+  enforcer: '/admin/v1/models',
+  metrics: '/metrics',
+};
+
+/** An organization's view grants the roles within it; the operator's, those over everything. */
+export function CreateToken({ org, onClose }: Closable & { org: string | undefined }): ReactNode {
+  const [created, setCreated] = useState<Schemas['NewTokenDto']>();
+  const roles = ROLES.filter((role) => (bindingOf(role) === 'nothing') === (org === undefined));
+  const form = useForm<{ name: string; role: Role; projectId: string | null }>({
+    initialValues: { name: '', role: org ? 'org_read_only' : 'metrics', projectId: null },
+    validate: {
+      name: isNotEmpty('Enter a name.'),
+      projectId: (id, { role }) =>
+        bindingOf(role) === 'project' && !id ? 'Choose a project.' : null,
+    },
+  });
+  const isForProject = bindingOf(form.values.role) === 'project';
+  const projects = useQuery({
+    queryKey: ['token-projects', org],
+    queryFn: () =>
+      allPages((query) =>
+        api.GET('/admin/v1/orgs/{org}/projects', { params: { path: { org: org ?? '' }, query } }),
+      ),
+    enabled: isForProject,
+  });
+  if (created) {
+    const { secret, role } = created;
+    return (
+      <SecretDialog noun="token" secret={secret} onClose={onClose}>
+        <Copyable
+          label="First call"
+          text={curlCommand({ path: FIRST_PATHS[role] ?? '/admin/v1/session', secret })}
+        />
+      </SecretDialog>
+    );
+  }
+  return (
+    <FormDialog
+      title="Create token"
+      submitLabel="Create"
+      form={form}
+      onClose={onClose}
+      onDone={setCreated}
+      onSubmit={({ name, role, projectId }) =>
+        dataOf(
+          api.POST('/admin/v1/tokens', {
+            body: { name, role, orgId: org, projectId: isForProject ? projectId : null },
+          }),
+        )
+      }
+    >
+      <TextInput label="Name" data-autofocus {...form.getInputProps('name')} />
+      <NativeSelect
+        label="Role"
+        description={POWERS[form.values.role]}
+        inputWrapperOrder={['label', 'input', 'description', 'error']}
+        data={roles.map((role) => ({ value: role, label: ROLE_NAMES[role] }))}
+        {...form.getInputProps('role')}
+      />
+      {isForProject && (
+        <Select
+          label="Project"
+          placeholder="Search by name"
+          searchable
+          limit={50}
+          allowDeselect={false}
+          comboboxProps={{ keepMounted: false }}
+          nothingFoundMessage={projects.isLoading ? 'Loading…' : 'No project matches'}
+          data={projects.data?.map(({ id, name }) => ({ value: id, label: name }))}
+          {...form.getInputProps('projectId')}
+          error={projects.error?.message ?? form.errors.projectId}
+        />
+      )}
+      {!org && (
+        <Text c="dimmed">
+          For a role within an organization, open Tokens under that organization.
+        </Text>
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,116 @@
+import { Code, Table, Text } from '@mantine/core';
+import { IconTrash } from '@tabler/icons-react';
+import type { ReactNode } from 'react';
+import { useParams } from 'react-router';
+import { api, type Schemas } from '../api/client.js';
+import { usePages } from '../api/pages.js';
+import { tenancyText } from '../format/tenancy.js';
+import { formatDate } from '../format/times.js';
+import { ConfirmDialog } from '../forms/confirm-dialog.js';
+import { type Closable, useDialog } from '../forms/use-dialog.js';
+import { AddButton } from '../page/add-button.js';
+import { EmptyState } from '../page/empty-state.js';
+import { IconButton } from '../page/icon-button.js';
+import { PageHeader } from '../page/page-header.js';
+import { PagedList } from '../page/paged-list.js';
+import { TableCard } from '../page/table-card.js';
+import { ActionsCell, NameCell, TimeCell } from '../page/table-cells.js';
+import { ROLE_NAMES } from '../session/role-names.js';
+import { useSession } from '../session/session.js';
+import { CreateToken } from './create-token.js';
+
+type Token = Schemas['ListedTokenDto'];
+
+/** Those of the organization in the address, or with none all of them. */
+export function Tokens(): ReactNode {
+  const { org } = useParams();
+  const session = useSession();
+  const { dialog, opens } = useDialog();
+  const tokens = usePages(['tokens', org], (page) =>
+    api.GET('/admin/v1/tokens', { params: { query: { ...page, orgId: org } } }),
+  );
+  return (
+    <>
+      <PageHeader
+        title={org ? 'Tokens' : 'All tokens'}
+        description="A token signs in to this console and calls the admin API, as far as its role allows."
+      >
+        <AddButton
+          onClick={opens((close) => (
+            <CreateToken org={org} onClose={close} />
+          ))}
+        >
+          Create token
+        </AddButton>
+      </PageHeader>
+      <PagedList
+        query={tokens}
+        empty={
+          <EmptyState title="No tokens yet">
+            Create one for each person or service, so that the audit log can tell them apart.
+          </EmptyState>
+        }
+      >
+        {(items) => (
+          <TableCard label="Tokens" minWidth={860}>
+            <Table.Thead>
+              <Table.Tr>
+                <Table.Th>Name</Table.Th>
+                <Table.Th>Role</Table.Th>
+                <Table.Th>Secret</Table.Th>
+                <Table.Th>Created</Table.Th>
+                <Table.Th>Last used</Table.Th>
+                <Table.Th ta="right">Actions</Table.Th>
+              </Table.Tr>
+            </Table.Thead>
+            <Table.Tbody>
+              {items.map((token) => (
+                <Table.Tr key={token.id}>
+                  <NameCell detail={token.id === session.id && 'You are signed in with it'}>
+                    {token.name}
+                  </NameCell>
+                  <NameCell detail={tenancyText(token, org)}>{ROLE_NAMES[token.role]}</NameCell>
+                  <Table.Td>
+                    <Code>{token.maskedSecret}</Code>
+                  </Table.Td>
+                  <Table.Td>{formatDate(token.createdAt)}</Table.Td>
+                  <TimeCell at={token.lastUsedAt} otherwise="Not yet" />
+                  <ActionsCell>
+                    <IconButton
+                      icon={IconTrash}
+                      label={`Revoke ${token.name}`}
+                      onClick={opens((close) => (
+                        <RevokeToken token={token} onClose={close} />
+                      ))}
+                    />
+                  </ActionsCell>
+                </Table.Tr>
+              ))}
+            </Table.Tbody>
+          </TableCard>
+        )}
+      </PagedList>
+      {dialog}
+    </>
+  );
+}
+
+function RevokeToken({ token, onClose }: Closable & { token: Token }): ReactNode {
+  const isOwn = useSession().id === token.id;
+  return (
+    <ConfirmDialog
+      title="Revoke token"
+      confirmLabel="Revoke token"
+      onClose={onClose}
+      onConfirm={() =>
+        api.DELETE('/admin/v1/tokens/{token}', { params: { path: { token: token.id } } })
+      }
+    >
+      <Text>
+        <b>{token.name}</b> stops working at once, and{' '}
+        {isOwn ? <b>you are signed out</b> : 'whoever uses it is signed out'}. This cannot be
+        undone.
+      </Text>
+    </ConfirmDialog>
+  );
+}

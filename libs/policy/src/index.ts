@@ -1,3 +1,4 @@
+export * from './amounts.js';
 export * from './catalogue.js';
 export * from './costs.js';
 export * from './limits.js';

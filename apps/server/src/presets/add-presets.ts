@@ -1,4 +1,4 @@
-import { blame, SettingError } from '../startup/settings.js';
+import { type AdminClient, ApiError } from '../cli/api.js';
 import { PRESETS } from './presets.js';
 
 /** A provider stands for all of its models. */
@@ -7,35 +7,31 @@ export const PRESET_NAMES = [
   ...PRESETS.map(({ name }) => name),
 ];
 
-/** Adds ready entries to a running server's catalogue, and leaves alone those that it has. */
-export async function addPresets(names: string[], { url }: { url: string }): Promise<void> {
-  const token = process.env.TOKENWEIR_ADMIN_TOKEN;
-  if (!token) throw new SettingError('TOKENWEIR_ADMIN_TOKEN', 'must be set to an operator token');
+export interface PresetOutcome {
+  readonly model: string;
+  readonly added: boolean;
+  readonly source: string;
+}
 
-  for (const { name, entry, source } of PRESETS) {
-    if (!names.includes(name) && !names.includes(entry.upstream)) continue;
-    const send = (method: string, body?: object): Promise<Response> =>
-      blame('--url', () =>
-        fetch(new URL(`/admin/v1/models/${name}`, url), {
-          method,
-          headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-          body: body && JSON.stringify(body),
-        }),
-      );
-    const known = await send('GET');
-    const response = known.status === 404 ? await send('PUT', entry) : known;
-    if (!response.ok) {
-      const setting =
-        response.status === 401 || response.status === 403 ? 'TOKENWEIR_ADMIN_TOKEN' : '--url';
-      throw new SettingError(
-        setting,
-        `got ${response.status} for ${name}: ${(await response.text()).slice(0, 300)}`,
-      );
-    }
-    console.log(
-      known.ok
-        ? `Kept ${name}, which is in the catalogue already.`
-        : `Added ${name}. Source: ${source}.`,
-    );
+/** Adds ready entries to a running server's catalogue, and leaves alone those that it has. */
+export async function addPresets(api: AdminClient, names: string[]): Promise<PresetOutcome[]> {
+  const outcomes: PresetOutcome[] = [];
+  for (const { name: model, entry, source } of PRESETS) {
+    if (!names.includes(model) && !names.includes(entry.upstream)) continue;
+    const added = !(await isInCatalogue(api, model));
+    if (added)
+      await api.PUT('/admin/v1/models/{model}', { params: { path: { model } }, body: entry });
+    outcomes.push({ model, added, source });
+  }
+  return outcomes;
+}
+
+async function isInCatalogue(api: AdminClient, model: string): Promise<boolean> {
+  try {
+    await api.GET('/admin/v1/models/{model}', { params: { path: { model } } });
+    return true;
+  } catch (error) {
+    if (error instanceof ApiError && error.code === 'not_found') return false;
+    throw error;
   }
 }

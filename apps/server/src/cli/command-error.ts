@@ -1,0 +1,2 @@
+/** A failure that its message explains in full: the command ends with that line, and no stack. */
+export class CommandError extends Error {}

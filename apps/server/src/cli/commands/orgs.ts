@@ -1,0 +1,67 @@
+import type { Command } from 'commander';
+import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import { dataOf } from '../api.js';
+import { type Columns, printDone, printItem, printList, usd } from '../output.js';
+import { describe, findOrg, listOrgs, type Org } from '../tenants.js';
+import { confirm } from '../terminal.js';
+
+const COLUMNS: Columns<Org> = {
+  ID: (org) => org.id,
+  NAME: (org) => org.name,
+  TIER: (org) => org.tier,
+  BILLED: (org) => usd(org.billedUsd),
+  'PAYMENT METHOD': (org) => org.hasPaymentMethod,
+};
+
+interface Options extends AdminOptions {
+  readonly search?: string;
+  readonly name?: string;
+  readonly paymentMethod?: boolean;
+}
+
+export function orgsCommand(program: Command): void {
+  const orgs = program.command('orgs').description('list and manage organizations');
+
+  adminCommand(orgs, 'list', 'list organizations')
+    .option('--search <text>', 'only those with this in their name')
+    .action(async (options: Options) => {
+      await printList(await listOrgs(clientFor(options), options.search), COLUMNS, options);
+    });
+
+  adminCommand(orgs, 'get <org>', 'show an organization').action(
+    async (named: string, options: Options) => {
+      await printItem(await findOrg(clientFor(options), named), COLUMNS, options);
+    },
+  );
+
+  adminCommand(orgs, 'create <name>', 'create an organization')
+    .option('--no-payment-method', 'it has no payment method yet')
+    .action(async (name: string, options: Options) => {
+      const body = { name, hasPaymentMethod: options.paymentMethod };
+      const org = await dataOf(clientFor(options).POST('/admin/v1/orgs', { body }));
+      await printItem(org, COLUMNS, options);
+    });
+
+  adminCommand(orgs, 'update <org>', 'rename an organization, or set its payment status')
+    .option('--name <name>', 'its new name')
+    .option('--payment-method', 'it has a payment method')
+    .option('--no-payment-method', 'it has none')
+    .action(async (named: string, options: Options) => {
+      const api = clientFor(options);
+      const params = { path: { org: (await findOrg(api, named)).id } };
+      const body = { name: options.name, hasPaymentMethod: options.paymentMethod };
+      const org = await dataOf(api.PATCH('/admin/v1/orgs/{org}', { params, body }));
+      await printItem(org, COLUMNS, options);
+    });
+
+  destructiveCommand(orgs, 'delete <org>', 'delete an organization and all that it holds').action(
+    async (named: string, options: Options) => {
+      const api = clientFor(options);
+      const org = await findOrg(api, named);
+      const what = describe({ level: 'organization', ...org });
+      await confirm(`delete ${what}, with its projects, keys and tokens`, options);
+      await api.DELETE('/admin/v1/orgs/{org}', { params: { path: { org: org.id } } });
+      await printDone(`Deleted ${what}.`, options);
+    },
+  );
+}

@@ -1,0 +1,70 @@
+import type { Command } from 'commander';
+import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import { dataOf } from '../api.js';
+import { type Columns, printDone, printItem, printList } from '../output.js';
+import { describe, findOrg, findProject, listProjects, orgOption, type Project } from '../tenants.js';
+import { confirm } from '../terminal.js';
+
+const COLUMNS: Columns<Project> = {
+  ID: (project) => project.id,
+  NAME: (project) => project.name,
+  ORGANIZATION: (project) => project.orgId,
+  CREATED: (project) => project.createdAt,
+};
+
+interface Options extends AdminOptions {
+  readonly org?: string;
+}
+
+export function projectsCommand(program: Command): void {
+  const projects = program.command('projects').description('list and manage projects');
+
+  adminCommand(projects, 'list', "list an organization's projects")
+    .addOption(orgOption())
+    .option('--search <text>', 'only those with this in their name')
+    .action(async (options: Options & { search?: string }) => {
+      const api = clientFor(options);
+      const { id } = await findOrg(api, options.org);
+      await printList(await listProjects(api, id, options.search), COLUMNS, options);
+    });
+
+  adminCommand(projects, 'get <project>', 'show a project')
+    .addOption(orgOption())
+    .action(async (named: string, options: Options) => {
+      const project = await findProject(clientFor(options), { ...options, project: named });
+      await printItem(project, COLUMNS, options);
+    });
+
+  adminCommand(projects, 'create <name>', 'create a project')
+    .addOption(orgOption())
+    .action(async (name: string, options: Options) => {
+      const api = clientFor(options);
+      const params = { path: { org: (await findOrg(api, options.org)).id } };
+      const call = api.POST('/admin/v1/orgs/{org}/projects', { params, body: { name } });
+      await printItem(await dataOf(call), COLUMNS, options);
+    });
+
+  adminCommand(projects, 'update <project>', 'rename a project')
+    .addOption(orgOption())
+    .requiredOption('--name <name>', 'its new name')
+    .action(async (named: string, options: Options & { name: string }) => {
+      const api = clientFor(options);
+      const { id } = await findProject(api, { ...options, project: named });
+      const call = api.PATCH('/admin/v1/projects/{project}', {
+        params: { path: { project: id } },
+        body: { name: options.name },
+      });
+      await printItem(await dataOf(call), COLUMNS, options);
+    });
+
+  destructiveCommand(projects, 'delete <project>', 'delete a project, with its keys and tokens')
+    .addOption(orgOption())
+    .action(async (named: string, options: Options) => {
+      const api = clientFor(options);
+      const { id, name } = await findProject(api, { ...options, project: named });
+      const what = describe({ level: 'project', id, name });
+      await confirm(`delete ${what}, with its keys and tokens`, options);
+      await api.DELETE('/admin/v1/projects/{project}', { params: { path: { project: id } } });
+      await printDone(`Deleted ${what}.`, options);
+    });
+}

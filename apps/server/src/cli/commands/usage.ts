@@ -1,0 +1,85 @@
+import { type Command, Option } from 'commander';
+import { adminCommand, type AdminOptions, clientFor } from '../admin-command.js';
+import { dataOf, type Schemas } from '../api.js';
+import { type Columns, printJson, printList, usd } from '../output.js';
+import { findTenantIfAny, orgOption, projectOption, type TenantOptions } from '../tenants.js';
+import { printableLines, write } from '../terminal.js';
+
+type Item = Schemas['UsageItemDto'];
+
+const ROUTES = {
+  all: '/admin/v1/usage',
+  organization: '/admin/v1/orgs/{org}/usage',
+  project: '/admin/v1/projects/{project}/usage',
+} as const;
+
+/** The field that names each group. */
+const GROUPS = {
+  month: 'month',
+  day: 'day',
+  hour: 'hour',
+  org: 'orgName',
+  project: 'projectName',
+  key: 'keyName',
+  model: 'model',
+  scope: 'scope',
+} as const satisfies Record<string, keyof Item>;
+
+const AMOUNTS: Columns<Item> = {
+  REQUESTS: (item) => item.requests,
+  'INPUT TOKENS': (item) => item.inputTokens,
+  'OUTPUT TOKENS': (item) => item.outputTokens,
+  'FREE TOKENS': (item) => item.freeTokens,
+  BILLED: (item) => usd(item.billedUsd),
+};
+
+interface Options extends AdminOptions, TenantOptions {
+  readonly from?: string;
+  readonly to?: string;
+  readonly groupBy?: string;
+  readonly model?: string;
+  readonly scope?: string;
+  readonly csv?: boolean;
+}
+
+export function usageCommand(program: Command): void {
+  adminCommand(program, 'usage', 'report usage and what it was billed')
+    .addOption(projectOption())
+    .addOption(orgOption())
+    .option('--from <time>', 'a date in UTC such as 2027-01-31, or an RFC 3339 time')
+    .option('--to <time>', 'the end, which is left out')
+    .option('--group-by <groups>', `some of ${Object.keys(GROUPS).join(',')} (default: model)`)
+    .option('--model <model>', 'only this model')
+    .option('--scope <scope>', 'only this scope')
+    .addOption(new Option('--csv', 'print CSV, with every field').conflicts('json'))
+    .action(usage);
+}
+
+async function usage(options: Options): Promise<void> {
+  const { from, to, groupBy, model, scope } = options;
+  const api = clientFor(options);
+  const tenant = await findTenantIfAny(api, options);
+  const route = ROUTES[tenant?.level ?? 'all'];
+  const params = {
+    path: tenant && { org: tenant.id, project: tenant.id },
+    query: { from, to, groupBy, model, scope, format: options.csv ? 'csv' : 'json' } as const,
+  };
+  if (options.csv) {
+    const csv = Buffer.from(await dataOf(api.GET(route, { params, parseAs: 'arrayBuffer' })));
+    // A file gets the names as they are.
+    await write(process.stdout.isTTY ? printableLines(csv.toString()) : csv);
+  } else {
+    const report = await dataOf(api.GET(route, { params }));
+    await (options.json ? printJson(report) : printReport(report));
+  }
+}
+
+function printReport({ items, totals }: Schemas['UsageReportDto']): Promise<void> {
+  const groups = Object.entries(GROUPS).filter(([, field]) => field in (items[0] ?? {}));
+  const names: Columns<Item> = {};
+  for (const [index, [group, field]] of groups.entries()) {
+    names[group.toUpperCase()] = (item) =>
+      item === totals && index === 0 ? 'Total' : item[field];
+  }
+  return printList([...items, totals], { ...names, ...AMOUNTS }, { json: false });
+}

@@ -93,6 +93,7 @@ export const ROUTES = [
   ]),
   ['GET /admin/v1/orgs/{org}/rate-limits/{model}/projects', ORG_READERS],
   ...['POST', 'GET', 'DELETE'].map((method) => [`${method} /admin/v1/session`, PROJECT_READERS]),
+  ['POST /admin/v1/signing-keys/rotate', []],
   ['GET /admin/v1/audit', []],
   ['GET /admin/v1/orgs/{org}/audit', ORG_READERS],
   ['GET /metrics', ['metrics']],

@@ -6,7 +6,7 @@ export {
   type Transaction,
 } from './change-log.js';
 export { Database } from './database.js';
-export { openEmbedded } from './embedded/embedded-postgres.js';
+export { FolderInUse, hasEmbedded, openEmbedded } from './embedded/embedded-postgres.js';
 export * from './generated/client.js';
 export { isOutage } from './outage.js';
 export { openPostgres } from './postgres.js';

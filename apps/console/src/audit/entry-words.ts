@@ -30,6 +30,7 @@ const DEEDS: Record<string, string> = {
   'usage.import': 'Imported usage',
   'model.put': 'Saved the model %',
   'model.delete': 'Deleted the model %',
+  'signing_key.rotate': 'Rotated the signing key to version %',
   'scope.put': 'Saved the scope %',
   'tier.put': 'Saved tier %',
   'tier.promoted': 'Promoted the organization',

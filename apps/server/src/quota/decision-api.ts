@@ -40,7 +40,7 @@ export class DecisionApi {
   async settle(request: SettleRequest): Promise<Settled | Problem> {
     const fault = usageFault(request);
     if (fault) return Problem.invalid('inputTokens', fault);
-    const reservation = this.seal.open(request.reservation);
+    const reservation = await this.seal.open(request.reservation);
     return reservation instanceof Problem ? reservation : this.quota.settle(reservation, request);
   }
 

@@ -4,9 +4,12 @@ import { DecisionApi } from './decision-api.js';
 import { QuotaRoutes } from './quota.routes.js';
 import { QuotaService } from './quota.service.js';
 import { ReservationSeal } from './reservation-seal.js';
+import { SigningKeysController } from './signing-keys.controller.js';
+import { SigningKeys } from './signing-keys.js';
 
 @Module({
-  providers: [QuotaService, ReservationSeal, DecisionApi, QuotaRoutes],
+  controllers: [SigningKeysController],
+  providers: [QuotaService, SigningKeys, ReservationSeal, DecisionApi, QuotaRoutes],
   exports: [QuotaService],
 })
 export class QuotaModule implements OnModuleInit {

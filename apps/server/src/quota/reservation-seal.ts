@@ -1,10 +1,10 @@
-import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
-import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Database } from '#database';
+import { hash, timingSafeEqual } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
 import { type Charge, CHARGES, RESERVATION_LIFE_MS } from '#policy';
 import { Problem } from '../http/problem.js';
 import { Clock } from '../startup/runtime.js';
 import type { Reservation, Subject } from './reservation.js';
+import { SigningKeys } from './signing-keys.js';
 
 /** No id, model or scope holds this. */
 const SEPARATOR = '~';
@@ -15,56 +15,34 @@ type Fields = [string, string, string, string, string, string, ...string[]];
 
 /** Turns a reservation into a signed string that any replica will take back, and nobody can alter. */
 @Injectable()
-export class ReservationSeal implements OnModuleInit {
-  private readonly secrets = new Map<string, string>();
-  private version = '';
+export class ReservationSeal {
   private readonly subjectTexts = new WeakMap<Subject, string>();
 
   constructor(
-    private readonly database: Database,
+    private readonly keys: SigningKeys,
     private readonly clock: Clock,
   ) {}
-
-  async onModuleInit(): Promise<void> {
-    const { signingKey } = this.database.prisma;
-    if ((await signingKey.count()) === 0) {
-      await signingKey.createMany({
-        data: { version: 1, secret: randomBytes(32) },
-        skipDuplicates: true,
-      });
-    }
-    for (const { version, secret } of await signingKey.findMany({ orderBy: { version: 'asc' } })) {
-      this.version = String(version);
-      this.secrets.set(this.version, Buffer.from(secret).toString('base64url'));
-    }
-  }
 
   seal({ id, admittedAt, tokens, input, subject, slots }: Reservation): string {
     let subjectText = this.subjectTexts.get(subject);
     if (!subjectText) this.subjectTexts.set(subject, (subjectText = writeSubject(subject)));
-    const text = [
-      this.version,
-      id,
-      admittedAt,
-      tokens,
-      input,
-      slots.join('.'),
-      subjectText,
-      '',
-    ].join(SEPARATOR);
-    return text + sign(text, this.secrets.get(this.version) as string);
+    const { version, secret } = this.keys.current;
+    const text = [version, id, admittedAt, tokens, input, slots.join('.'), subjectText, ''].join(
+      SEPARATOR,
+    );
+    return text + sign(text, secret);
   }
 
-  open(sealed: string): Reservation | Problem {
+  async open(sealed: string): Promise<Reservation | Problem> {
     const text = sealed.slice(0, -SIGNATURE_LENGTH);
     const [version, id, admittedAt, tokens, input, slots, ...subject] = text.split(
       SEPARATOR,
     ) as Fields;
-    const secret = this.secrets.get(version);
-    if (!secret || !sameText(sign(text, secret), sealed.slice(-SIGNATURE_LENGTH))) {
+    const key = await this.keys.verifying(Number(version));
+    if (!key || !sameText(sign(text, key.secret), sealed.slice(-SIGNATURE_LENGTH))) {
       return new Problem(
         'invalid_reservation',
-        'The reservation was altered, or is not from this installation.',
+        'The reservation was altered, is not from this installation, or has outlived the key that signed it.',
       );
     }
     if (this.clock.now() - Number(admittedAt) > RESERVATION_LIFE_MS) {

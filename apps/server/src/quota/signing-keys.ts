@@ -92,7 +92,10 @@ export class SigningKeys implements OnModuleInit, OnApplicationShutdown {
       version: number;
       secret: Buffer;
       until: Date | null;
-    }>('SELECT version, secret, verifies_until AS until FROM signing_keys ORDER BY version DESC', []);
+    }>(
+      'SELECT version, secret, verifies_until AS until FROM signing_keys ORDER BY version DESC',
+      [],
+    );
     this.keys = rows.map(({ version, secret, until }) => ({
       version,
       secret: secret.toString('base64url'),

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { CommandError } from '../cli/command-error.js';
 
 /** Stops start-up with one line. It names the variable and never shows a value, which may be secret. */
-export class SettingError extends Error {
+export class SettingError extends CommandError {
   constructor(variable: string, problem: string) {
     super(`${variable} ${problem.replace(/\s+/g, ' ')}`);
   }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { closeSync, mkdirSync, mkdtempSync, openSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,6 +8,13 @@ import { Database } from '../database.js';
 import type { WorkerSetup } from './worker.js';
 
 const UPKEEP_EVERY_MS = 5 * 60_000;
+const POSTGRES_FOLDER = 'postgres';
+
+export class FolderInUse extends Error {}
+
+export function hasEmbedded(dataDir: string): boolean {
+  return existsSync(join(dataDir, POSTGRES_FOLDER, 'PG_VERSION'));
+}
 
 /** Opens the Postgres in a data folder, making both if need be. */
 export async function openEmbedded(
@@ -19,7 +26,7 @@ export async function openEmbedded(
   // The data folder's own path may be too long for a socket.
   const socketDir = mkdtempSync(join(tmpdir(), 'tokenweir-'));
   const setup: WorkerSetup = {
-    postgresDir: join(dataDir, 'postgres'),
+    postgresDir: join(dataDir, POSTGRES_FOLDER),
     socketPath: join(socketDir, '.s.PGSQL.5432'),
   };
   const { resolve } = createRequire(import.meta.url);
@@ -58,7 +65,7 @@ async function lockFolder(dataDir: string): Promise<number> {
   const file = openSync(join(dataDir, 'lock'), 'a');
   if (tryLock(file)) return file;
   closeSync(file);
-  throw new Error(`another Tokenweir is using ${dataDir}`);
+  throw new FolderInUse(`another Tokenweir is using ${dataDir}`);
 }
 
 /** PGlite has no autovacuum and no checkpointer, so its tables and its log would only grow. */

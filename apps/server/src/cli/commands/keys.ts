@@ -1,5 +1,10 @@
 import type { Command } from 'commander';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { allOf, dataOf, type Schemas } from '../api.js';
 import { type Columns, printDone, printItem, printList } from '../output.js';
 import { findProject, orgOption, projectOption, type TenantOptions } from '../tenants.js';

@@ -1,6 +1,11 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Dimension, DIMENSION_UNITS, DIMENSIONS, type Limits, parseAmount } from '#policy';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { CommandError } from '../command-error.js';
 import { type Columns, printDone, printJson, printList } from '../output.js';
 import { limitsOf, type ModelLimits } from '../tenant-limits.js';

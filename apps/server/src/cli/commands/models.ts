@@ -1,7 +1,12 @@
 import { Argument, type Command } from 'commander';
 import { DIMENSIONS } from '#policy';
 import { addPresets, PRESET_NAMES } from '../../presets/add-presets.js';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { allOf, dataOf, type Schemas } from '../api.js';
 import { readJsonFile } from '../json-file.js';
 import { type Columns, printDone, printJson, printList, usd } from '../output.js';

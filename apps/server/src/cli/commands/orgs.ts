@@ -1,5 +1,10 @@
 import type { Command } from 'commander';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { dataOf } from '../api.js';
 import { type Columns, printDone, printItem, printList, usd } from '../output.js';
 import { describe, findOrg, listOrgs, type Org } from '../tenants.js';

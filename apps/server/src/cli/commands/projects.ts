@@ -1,8 +1,20 @@
 import type { Command } from 'commander';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { dataOf } from '../api.js';
 import { type Columns, printDone, printItem, printList } from '../output.js';
-import { describe, findOrg, findProject, listProjects, orgOption, type Project } from '../tenants.js';
+import {
+  describe,
+  findOrg,
+  findProject,
+  listProjects,
+  orgOption,
+  type Project,
+} from '../tenants.js';
 import { confirm } from '../terminal.js';
 
 const COLUMNS: Columns<Project> = {

@@ -1,5 +1,10 @@
 import type { Command } from 'commander';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { dataOf, type Schemas } from '../api.js';
 import { type Columns, printDone, printItem, usd } from '../output.js';
 import { describe, findTenant, orgOption, projectOption, type TenantOptions } from '../tenants.js';

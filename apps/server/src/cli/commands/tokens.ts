@@ -1,6 +1,11 @@
 import { type Command, Option } from 'commander';
 import { bindingOf, type Role, ROLES } from '#policy';
-import { adminCommand, type AdminOptions, clientFor, destructiveCommand } from '../admin-command.js';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
 import { type AdminClient, allOf, dataOf, type Schemas } from '../api.js';
 import { type Columns, printDone, printItem, printList } from '../output.js';
 import { findOrg, findProject, orgOption, projectOption, type TenantOptions } from '../tenants.js';

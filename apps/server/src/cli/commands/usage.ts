@@ -61,7 +61,10 @@ async function usage(options: Options): Promise<void> {
   const tenant = await findTenantIfAny(api, options);
   const route = ROUTES[tenant?.level ?? 'all'];
   const params = {
-    path: tenant && { org: tenant.id, project: tenant.id },
+    path: (tenant ? { org: tenant.id, project: tenant.id } : {}) as {
+      org: string;
+      project: string;
+    },
     query: { from, to, groupBy, model, scope, format: options.csv ? 'csv' : 'json' } as const,
   };
   if (options.csv) {
@@ -69,7 +72,7 @@ async function usage(options: Options): Promise<void> {
     // A file gets the names as they are.
     await write(process.stdout.isTTY ? printableLines(csv.toString()) : csv);
   } else {
-    const report = await dataOf(api.GET(route, { params }));
+    const report = (await dataOf(api.GET(route, { params }))) as Schemas['UsageReportDto'];
     await (options.json ? printJson(report) : printReport(report));
   }
 }
@@ -78,8 +81,7 @@ function printReport({ items, totals }: Schemas['UsageReportDto']): Promise<void
   const groups = Object.entries(GROUPS).filter(([, field]) => field in (items[0] ?? {}));
   const names: Columns<Item> = {};
   for (const [index, [group, field]] of groups.entries()) {
-    names[group.toUpperCase()] = (item) =>
-      item === totals && index === 0 ? 'Total' : item[field];
+    names[group.toUpperCase()] = (item) => (item === totals && index === 0 ? 'Total' : item[field]);
   }
   return printList([...items, totals], { ...names, ...AMOUNTS }, { json: false });
 }

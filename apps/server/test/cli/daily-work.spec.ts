@@ -1,0 +1,199 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { parse } from 'csv-parse/sync';
+import getPort from 'get-port';
+import { expect, it, onTestFinished } from 'vitest';
+import { Database } from '#database';
+import { OPERATOR_TOKEN, times } from '#harness';
+import { useServer } from '../server.js';
+import { MAIN, run } from './run.js';
+
+const server = useServer();
+const environment = () => ({
+  TOKENWEIR_URL: server.api.url,
+  TOKENWEIR_ADMIN_TOKEN: OPERATOR_TOKEN,
+});
+const tokenweir = (args, env = {}, options = {}) =>
+  run(args, { ...environment(), ...env }, options);
+
+async function output(...args) {
+  const { code, stdout, stderr } = await tokenweir(...args);
+  expect([code, stderr]).toEqual([0, '']);
+  return stdout;
+}
+
+const json = async (line, ...rest) => JSON.parse(await output(`${line} --json`, ...rest));
+
+async function failure(...args) {
+  const { code, stdout, stderr } = await tokenweir(...args);
+  expect([code, stdout, stderr]).toEqual([1, '', expect.stringMatching(/^tokenweir: .+\n$/)]);
+  return stderr;
+}
+
+it('takes a tenant from creation to deletion by name', async () => {
+  const org = await json('orgs create Acme');
+  const project = await json('projects create Search --org acme');
+  expect(project.orgId).toBe(org.id);
+  await output('projects update search --name Ranking');
+  const [, secret] = /^SECRET +(\S+)$/m.exec(await output('keys create web --project Ranking'));
+  expect((await server.api.admit(secret)).status).toBe(200);
+
+  const [key] = await json('keys list --project Ranking');
+  await output(`keys revoke ${key.id} --yes`);
+  expect((await server.api.admit(secret)).status).toBe(403);
+
+  expect(await json('orgs update Acme --no-payment-method')).toMatchObject({ tier: 0 });
+  expect(await json('orgs update Acme --name Apex')).toMatchObject({ hasPaymentMethod: false });
+  expect(await failure('orgs delete Apex')).toContain(`--yes to delete the organization "Apex"`);
+  await output('projects delete Ranking --yes');
+  expect(await json('projects list --org Apex')).toEqual([]);
+  await output('orgs delete Apex --yes');
+  expect((await server.api.admin('GET', `/orgs/${org.id}`)).status).toBe(404);
+});
+
+it('never guesses which tenant is meant', async () => {
+  const [a, b] = [await server.api.createTenant(), await server.api.createTenant()];
+  expect(await failure(['projects', 'get', 'Test project'])).toContain(`${a.id} or ${b.id}`);
+  expect(await output(['projects', 'get', 'Test project', '--org', b.orgId])).toContain(b.id);
+  expect(await failure('orgs get Test')).toContain('no organization named "Test"');
+  expect(await failure(`projects get ${a.id} --org ${b.orgId}`)).toContain('is not in');
+  expect(await failure(['limits', 'list', '--org', a.orgId, '--project', ''])).toContain('Name a');
+  expect(await failure(`limits reset .. --project ${a.id} --yes`)).toContain('cannot name a model');
+});
+
+it("a tenant's token works on its own project unasked, and no further than its role", async () => {
+  const { id, orgId } = await server.api.createTenant();
+  const token = await json(`tokens create ci --role project_read_only --project ${id}`);
+  const env = { TOKENWEIR_ADMIN_TOKEN: token.secret };
+  expect(await json('keys list', env)).toMatchObject([{ projectId: id }]);
+  expect(await failure('limits set voyage-4 --rpm 1', env)).toContain('project_read_only may not');
+  expect(await failure(`tokens create x --role operator --org ${orgId}`)).toContain('not for');
+  expect(await output(`tokens list --org ${orgId}`)).toContain(token.maskedSecret);
+  await output(`tokens revoke ${token.id} -y`);
+  expect(await failure('keys list', env)).toContain('TOKENWEIR_ADMIN_TOKEN was refused');
+});
+
+it.each(['project', 'org'])("setting one of a %s's limits keeps the others", async (level) => {
+  const { id, orgId } = await server.api.createTenant();
+  const whose = `--${level} ${level === 'org' ? orgId : id}`;
+  expect(await output(`limits set voyage-4 ${whose} --tpm 1.5M`)).toMatch(/tpm +0 +1,500,000/);
+  const both = await json(`limits set voyage-4 ${whose} --rpm 1,000`);
+  expect(both.custom).toEqual({ rpm: 1000, tpm: 1_500_000 });
+  expect((await json(`limits set voyage-4 ${whose} --tpm inherit`)).custom).toEqual({ rpm: 1000 });
+  expect(await failure(`limits set voyage-4 ${whose} --tpm 8.000`)).toContain('commas between');
+  await output(`limits reset voyage-4 ${whose} --yes`);
+  expect((await json(`limits list ${whose}`)).filter(({ custom }) => custom)).toEqual([]);
+});
+
+it('limits are set and reset in the scope that is named', async () => {
+  await server.api.must('PUT', '/scopes/eu', { cloud: 'aws', geography: 'eu', host: 'eu.test' });
+  const { id } = await server.api.createTenant({ rpm: 7 });
+  const custom = async (scope) =>
+    (await server.api.must('GET', `/projects/${id}/rate-limits/voyage-4?scope=${scope}`)).custom;
+  await output(`limits set voyage-4 --project ${id} --scope eu --tpm 1k`);
+  await output(`limits reset --project ${id} --scope none --yes`);
+  expect([await custom('none'), await custom('eu')]).toEqual([null, { tpm: 1000 }]);
+  await output(`limits reset --project ${id} --yes`);
+  expect(await custom('eu')).toBeNull();
+});
+
+it("a model's entry can be read, edited and put back under a name with a slash", async () => {
+  const entry = { ...(await json('models get voyage-4')), model: undefined, aliases: [] };
+  const input = `\uFEFF${JSON.stringify({ ...entry, limits: { rpm: 12_345 } })}`;
+  await output('models put own/model -', {}, { input });
+  expect(await output('models list')).toMatch(/^own\/model +embedding +voyage +12,345/m);
+  expect(await failure('models put m -', {}, { input: '{\n"kind":' })).toContain('UTF-8 JSON');
+  expect(await failure('models put m missing.json')).toContain('missing.json');
+  await output('models delete own/model --yes');
+  expect(await failure('models get own/model')).toContain('no such model');
+});
+
+it('reports spend and usage as a table, as JSON and as CSV', async () => {
+  await server.api.putPricedModel('dear');
+  const { id, orgId, key } = await server.api.createTenant();
+  await server.api.use(key, 'dear', { inputTokens: 1200 });
+  expect(await output(`usage --org ${orgId} --group-by project,model`)).toMatch(
+    /^PROJECT +MODEL .*\nTest project +dear +1 +1,200 .*\nTotal .*\$1,200\.00\n$/,
+  );
+  expect((await json('usage --to 2001-01-01')).totals.requests).toBe(0);
+  const csv = await output(`usage --project ${id} --csv`);
+  expect(parse(csv, { bom: true, columns: true })).toMatchObject([{ inputTokens: '1200' }]);
+
+  await output(`spend-limit set 99.50 --project ${id}`);
+  expect(await output(`spend-limit get --project ${id}`)).toMatch(/1,200\.00\nLIMIT +\$99\.50/);
+  expect((await json(`spend-limit get --org ${orgId}`)).monthlyUsd).toBeNull();
+  await output(`spend-limit remove --project ${id} --yes`);
+  expect((await server.api.must('GET', `/projects/${id}/spend-limit`)).monthlyUsd).toBeNull();
+});
+
+it('rotates the signing key', async () => {
+  expect(await output('signing-key rotate')).toMatch(/^Version 2 signs now/);
+});
+
+it("a tenant's name puts no control character on the terminal, and is exact in JSON", async () => {
+  const name = 'a\u001b[2J\u009b31m\r\n\u202eb';
+  const { id } = await server.api.must('POST', '/orgs', { name });
+  const shown = 'a\\u001b[2J\\u009b31m\\u000d\\u000a\\u202eb';
+  expect(await output('orgs list')).toContain(shown);
+  const text = await output(`orgs get ${id} --json`);
+  expect(JSON.parse(text).name).toBe(name);
+  expect(text + (await failure(`orgs delete ${id}`))).toMatch(/^[\n -~]+$/);
+});
+
+it.skipIf(process.platform !== 'linux').each([
+  ['y\n', 0, 404],
+  ['\n', 1, 200],
+  ['\u0004', 1, 200],
+])('on a terminal, a deletion asks, and %j ends it with %d', async (answer, code, status) => {
+  const org = await server.api.createOrg();
+  const line = `"${process.execPath}" "${MAIN}" orgs delete ${org}`;
+  const terminal = spawn('script', ['-qec', line, '/dev/null'], { env: environment() });
+  terminal.stdout.on('data', (text) => text.includes('[y/N]') && terminal.stdin.write(answer));
+  expect((await once(terminal, 'close'))[0]).toBe(code);
+  expect((await server.api.admin('GET', `/orgs/${org}`)).status).toBe(status);
+});
+
+it('a list follows every page, and ends quietly when its reader has gone', async () => {
+  const org = await server.api.createOrg();
+  await server.get(Database).prisma.project.createMany({
+    data: await times(1100, async (n) => ({ id: `prj_${n}`, orgId: org, name: `p${n}` })),
+  });
+  const projects = await json(`projects list --org ${org}`);
+  expect(new Set(projects.map(({ id }) => id)).size).toBe(1100);
+  await output(`projects list --org ${org}`, {}, { onStart: (child) => child.stdout.destroy() });
+});
+
+it.each([
+  ['is silent', () => {}, 'did not answer within 1 s'],
+  ['stalls halfway', (_, response) => response.write('{'), 'did not answer within 1 s'],
+  ['is something else', (_, response) => response.end('<html>'), 'not as Tokenweir does'],
+])('a server that %s is one clear line', async (_, handle, reason) => {
+  const other = createServer(handle).listen(0, '127.0.0.1');
+  onTestFinished(() => other.close());
+  await once(other, 'listening');
+  const url = `http://127.0.0.1:${other.address().port}`;
+  expect(await failure(`orgs list --timeout 1 --url ${url}`)).toContain(reason);
+});
+
+it('names a setting that is wrong, and never repeats a secret', async () => {
+  const url = `http://127.0.0.1:${await getPort()}`;
+  expect(await failure(`orgs list --url ${url}`)).toMatch(/cannot be reached.*ECONNREFUSED/);
+  for (const env of [
+    { TOKENWEIR_URL: url.replace('//', '//user:hunter2@') },
+    { TOKENWEIR_ADMIN_TOKEN: 'hunter2\nx' },
+  ]) {
+    const line = await failure('orgs list', env);
+    expect(line).toContain(Object.keys(env)[0]);
+    expect(line).not.toContain('hunter2');
+  }
+});
+
+it("daily work loads none of the server's code", async () => {
+  const { id } = await server.api.createTenant();
+  const { code, stderr } = await tokenweir(`limits list --project ${id}`, { NODE_DEBUG: 'esm' });
+  expect([code, stderr.includes('node_modules/commander')]).toEqual([0, true]);
+  expect(
+    stderr.match(/node_modules\/(@nestjs|@prisma|@electric-sql|pg|zod)\//)?.[0],
+  ).toBeUndefined();
+});

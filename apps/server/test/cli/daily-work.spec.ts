@@ -43,7 +43,7 @@ it('takes a tenant from creation to deletion by name', async () => {
   await output(`keys revoke ${key.id} --yes`);
   expect((await server.api.admit(secret)).status).toBe(403);
 
-  expect(await json('orgs update Acme --no-payment-method')).toMatchObject({ tier: 0 });
+  expect((await json('orgs update Acme --no-payment-method')).hasPaymentMethod).toBe(false);
   expect(await json('orgs update Acme --name Apex')).toMatchObject({ hasPaymentMethod: false });
   expect(await failure('orgs delete Apex')).toContain(`--yes to delete the organization "Apex"`);
   await output('projects delete Ranking --yes');
@@ -74,7 +74,7 @@ it("a tenant's token works on its own project unasked, and no further than its r
   expect(await failure('keys list', env)).toContain('TOKENWEIR_ADMIN_TOKEN was refused');
 });
 
-it.each(['project', 'org'])("setting one of a %s's limits keeps the others", async (level) => {
+it.each(['project', 'org'])('setting one %s limit keeps the others', async (level) => {
   const { id, orgId } = await server.api.createTenant();
   const whose = `--${level} ${level === 'org' ? orgId : id}`;
   expect(await output(`limits set voyage-4 ${whose} --tpm 1.5M`)).toMatch(/tpm +0 +1,500,000/);

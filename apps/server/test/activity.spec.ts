@@ -150,7 +150,11 @@ it('shares name the heaviest user and those it crowds out, and add up the rest',
   ).toMatchObject({
     items: [
       { projectId: hog.id, used: { tpm: 900 }, custom: { tpm: 900 } },
-      { projectId: hurt.id, used: { tpm: 0 }, refused: { organization: 2, project: 0 } },
+      {
+        projectId: hurt.id,
+        used: { tpm: 0 },
+        refused: { organization: 2, project: 0, dimension: 'tpm' },
+      },
     ],
     others: { count: 1, limits: { tpm: 900, rpm: 2000 }, used: { tpm: 100, rpm: 1 } },
   });

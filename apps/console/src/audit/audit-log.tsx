@@ -13,7 +13,7 @@ import { IconButton } from '../page/icon-button.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell, TimeCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
 import { differencesOf } from './differences.js';
 import { type AuditEntry, deedOf } from './entry-words.js';
 
@@ -49,7 +49,7 @@ export function AuditLog(): ReactNode {
                 <Table.Th>Change</Table.Th>
                 <Table.Th>Who</Table.Th>
                 <Table.Th>When</Table.Th>
-                <Table.Th ta="right">Details</Table.Th>
+                <ActionsHeader title="Details" />
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

@@ -14,7 +14,7 @@ import { PageHeader } from '../page/page-header.js';
 import { QueryState } from '../page/query-state.js';
 import { SearchInput } from '../page/search-input.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell } from '../page/table-cells.js';
 import { useQueryParam } from '../page/use-query-param.js';
 import { catalogueQuery } from './catalogue-query.js';
 import { limitsSummary } from './limits-summary.js';
@@ -67,7 +67,7 @@ export function Catalogue(): ReactNode {
                 <Table.Th>Upstream</Table.Th>
                 <Table.Th>Limits at tier 1</Table.Th>
                 <Table.Th ta="right">Per 1M input tokens</Table.Th>
-                <Table.Th ta="right">Actions</Table.Th>
+                <ActionsHeader />
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

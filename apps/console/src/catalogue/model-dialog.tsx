@@ -5,7 +5,7 @@ import type { ReactNode } from 'react';
 import { MODEL_KINDS, PROFILES } from '#policy';
 import { api, type Schemas } from '../api/client.js';
 import { AmountInput } from '../forms/amount-input.js';
-import { validateAmount } from '../forms/amount.js';
+import { validateAmount, validateUsd } from '../forms/amount.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { LIMIT_RULES, LimitFields } from '../forms/limit-fields.js';
 import { isNewName } from '../forms/new-name.js';
@@ -36,6 +36,7 @@ export function ModelDialog({ model, taken, onClose }: Props): ReactNode {
       model: isNewName(taken),
       upstream: isNotEmpty('Enter an upstream.'),
       limits: LIMIT_RULES,
+      pricing: Object.fromEntries(PRICE_FIELDS.map(({ name }) => [name, validateUsd])),
       ...Object.fromEntries(AMOUNT_NAMES.map((name) => [name, validateAmount])),
     },
   });

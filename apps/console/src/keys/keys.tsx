@@ -12,7 +12,7 @@ import { IconButton } from '../page/icon-button.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell, TimeCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
 import { UNSCOPED_NAME } from '../scopes/scopes-query.js';
 import { useCan } from '../session/session.js';
 import { useProjectId } from '../shell/place.js';
@@ -55,7 +55,7 @@ export function Keys(): ReactNode {
                 <Table.Th>Created</Table.Th>
                 <Table.Th>Last used</Table.Th>
                 <Table.Th>Expires</Table.Th>
-                {canManage && <Table.Th ta="right">Actions</Table.Th>}
+                {canManage && <ActionsHeader />}
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

@@ -10,7 +10,7 @@ import { EmptyState } from '../page/empty-state.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell, TimeCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
 import { useQueryParam } from '../page/use-query-param.js';
 import { pathTo } from '../shell/views.js';
 
@@ -56,11 +56,7 @@ export function LimitRequests(): ReactNode {
                 <Table.Th>Asks for</Table.Th>
                 <Table.Th>Asked</Table.Th>
                 <Table.Th>Status</Table.Th>
-                {status === 'pending' ? (
-                  <Table.Th ta="right">Actions</Table.Th>
-                ) : (
-                  <Table.Th>Decided</Table.Th>
-                )}
+                {status === 'pending' ? <ActionsHeader /> : <Table.Th>Decided</Table.Th>}
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

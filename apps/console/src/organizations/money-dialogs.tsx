@@ -1,10 +1,11 @@
 import { Text } from '@mantine/core';
-import { isNotEmpty, useForm } from '@mantine/form';
+import { useForm } from '@mantine/form';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { ulid } from 'ulid';
 import { api, dataOf, type Schemas } from '../api/client.js';
 import { formatUsd } from '../format/numbers.js';
+import { requireUsd, validateUsd } from '../forms/amount.js';
 import { Dialog } from '../forms/dialog.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { UsdInput } from '../forms/usd-input.js';
@@ -17,7 +18,7 @@ export function TopUpDialog({ org, onClose }: OrgProps): ReactNode {
   const [id] = useState(() => ulid());
   const form = useForm({
     initialValues: { amountUsd: '' },
-    validate: { amountUsd: isNotEmpty('Enter an amount.') },
+    validate: { amountUsd: requireUsd },
   });
   return (
     <FormDialog
@@ -59,7 +60,10 @@ export function UsageCapDialog({ org, onClose }: OrgProps): ReactNode {
 }
 
 function UsageCapForm({ org, cap, onClose }: OrgProps & { cap: Schemas['BudgetDto'] }): ReactNode {
-  const form = useForm({ initialValues: { monthlyUsd: cap.monthlyUsd ?? '' } });
+  const form = useForm({
+    initialValues: { monthlyUsd: cap.monthlyUsd ?? '' },
+    validate: { monthlyUsd: validateUsd },
+  });
   const params = { path: { org: org.id } };
   const save = (monthlyUsd: string): Promise<unknown> =>
     monthlyUsd

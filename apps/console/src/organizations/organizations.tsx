@@ -14,7 +14,7 @@ import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
 import { SearchInput } from '../page/search-input.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell } from '../page/table-cells.js';
 import { useQueryParam } from '../page/use-query-param.js';
 import { pathTo } from '../shell/views.js';
 import { TopUpDialog, UsageCapDialog } from './money-dialogs.js';
@@ -65,7 +65,7 @@ export function Organizations(): ReactNode {
                 <Table.Th ta="right">Billed</Table.Th>
                 <Table.Th ta="right">Prepaid balance</Table.Th>
                 <Table.Th>Created</Table.Th>
-                <Table.Th ta="right">Actions</Table.Th>
+                <ActionsHeader />
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

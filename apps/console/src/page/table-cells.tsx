@@ -1,6 +1,7 @@
 import { Group, Table, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { formatDate, formatTime } from '../format/times.js';
+import classes from './table-cells.module.css';
 
 /** Its text may be long, with no space to break at. */
 export function NameCell({
@@ -22,9 +23,17 @@ export function NameCell({
   );
 }
 
+export function ActionsHeader({ title = 'Actions' }: { title?: string }): ReactNode {
+  return (
+    <Table.Th ta="right" className={classes.actions}>
+      {title}
+    </Table.Th>
+  );
+}
+
 export function ActionsCell({ children }: { children: ReactNode }): ReactNode {
   return (
-    <Table.Td>
+    <Table.Td className={classes.actions}>
       <Group gap={4} justify="flex-end" wrap="nowrap">
         {children}
       </Group>

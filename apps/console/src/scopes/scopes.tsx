@@ -9,7 +9,7 @@ import { IconButton } from '../page/icon-button.js';
 import { PageHeader } from '../page/page-header.js';
 import { QueryState } from '../page/query-state.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell } from '../page/table-cells.js';
 import { ScopeDialog } from './scope-dialog.js';
 import { scopesQuery } from './scopes-query.js';
 
@@ -49,7 +49,7 @@ export function Scopes(): ReactNode {
                 <Table.Th>Geography</Table.Th>
                 <Table.Th>Host</Table.Th>
                 <Table.Th ta="right">Surcharge</Table.Th>
-                <Table.Th ta="right">Actions</Table.Th>
+                <ActionsHeader />
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

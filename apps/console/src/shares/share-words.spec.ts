@@ -5,17 +5,17 @@ const limits = { tpm: 1000, rpm: 10 };
 const share = (used, organization = 0, project = 0) => ({
   limits,
   used,
-  refused: { organization, project },
+  refused: { organization, project, dimension: 'rpm' },
 });
 const search = { projectId: 'prj_1', projectName: 'Search' };
 
-it('blames the use of the dimension that is fullest, that of unnamed projects included', () => {
+it('blames the use of the dimension that refused, though another is fuller, that of unnamed projects included', () => {
   const shares = toShares({
-    items: [{ ...search, ...share({ tpm: 500, rpm: 1 }, 1) }],
-    others: { count: 1200, ...share({ tpm: 20, rpm: 9 }, 0, 3) },
+    items: [{ ...search, ...share({ tpm: 980, rpm: 1 }, 1) }],
+    others: { count: 1200, ...share({ tpm: 20, rpm: 8 }, 0, 3) },
   });
-  expect(refusalWords({ limits, used: { tpm: 520, rpm: 10 } }, shares)).toEqual([
-    'Search had 1 call refused at the ceiling, now taken by 1,200 other projects (90%) and its own calls (10%).',
+  expect(refusalWords({ limits, used: { tpm: 1000, rpm: 9 } }, shares)).toEqual([
+    'Search had 1 call refused at the RPM ceiling, now taken by 1,200 other projects (80%) and its own calls (10%).',
     '1,200 other projects had 3 calls refused at their own limits.',
   ]);
 });
@@ -26,6 +26,6 @@ it('blames nobody once the use has left the window', () => {
     others: { count: 0, ...share({}) },
   });
   expect(refusalWords({ limits, used: {} }, shares)).toEqual([
-    'Search had 2 calls refused at the ceiling, which is free again.',
+    'Search had 2 calls refused at the RPM ceiling, which is free again.',
   ]);
 });

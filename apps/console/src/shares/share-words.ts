@@ -1,7 +1,6 @@
 import { type Allocation, type Dimension, DIMENSION_UNITS, type Level, type Limits } from '#policy';
 import type { Schemas } from '../api/client.js';
 import { formatCount, formatNumber, formatPercent, LOCALE } from '../format/numbers.js';
-import { fullestUse } from '../rate-limits/dimensions.js';
 import type { OrgRow } from '../rate-limits/holder.js';
 
 /** A project's part of the ceiling, or with no `projectId` that of all the others. */
@@ -50,15 +49,18 @@ export function refusalWords(row: OrgRow, shares: readonly Share[]): string[] {
         return `${share.projectName} had ${calls} refused at ${where(share)}.`;
       });
   return [
-    ...refusedAt('organization', (share) => `the ceiling${causeWords(row, shares, share)}`),
+    ...refusedAt('organization', (share) => ceilingWords(row, shares, share)),
     ...refusedAt('project', ({ projectId }) => (projectId ? 'its own limit' : 'their own limits')),
   ];
 }
 
-function causeWords(row: OrgRow, shares: readonly Share[], refused: Share): string {
-  const fullest = fullestUse(row);
-  if (!fullest?.share) return ', which is free again';
-  const { dimension, limit } = fullest;
+function ceilingWords(row: OrgRow, shares: readonly Share[], refused: Share): string {
+  const { dimension } = refused.refused;
+  if (!dimension) return 'the ceiling';
+  const ceiling = `the ${dimension.toUpperCase()} ceiling`;
+  const limit = row.limits[dimension];
+  if (limit === 0) return `${ceiling}, which is zero`;
+  if (!limit || !row.used[dimension]) return `${ceiling}, which is free again`;
   const causes = shares
     .map((share) => ({ share, part: (share.used[dimension] ?? 0) / limit }))
     .filter(({ part }) => part >= 0.01)
@@ -68,5 +70,5 @@ function causeWords(row: OrgRow, shares: readonly Share[], refused: Share): stri
       const who = share === refused && share.projectId ? 'its own calls' : share.projectName;
       return `${who} (${formatPercent(part)})`;
     });
-  return causes.length > 0 ? `, now taken by ${list.format(causes)}` : '';
+  return causes.length > 0 ? `${ceiling}, now taken by ${list.format(causes)}` : ceiling;
 }

@@ -5,8 +5,9 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { $api, type Schemas } from '../api/client.js';
 import { formatUsd } from '../format/numbers.js';
-import { AmountInput } from '../forms/amount-input.js';
+import { validateUsd } from '../forms/amount.js';
 import { FormDialog } from '../forms/form-dialog.js';
+import { UsdInput } from '../forms/usd-input.js';
 import { Panel } from '../page/panel.js';
 import { QueryState } from '../page/query-state.js';
 import { liveInterval } from '../rate-limits/holder.js';
@@ -103,7 +104,10 @@ function OperatorTerms({ org, spentUsd }: { org: string; spentUsd: string }): Re
 
 function LimitDialog(props: { owner: Owner; budget: Budget; onClose: () => void }): ReactNode {
   const { owner, budget, onClose } = props;
-  const form = useForm({ initialValues: { monthlyUsd: budget.monthlyUsd ?? '' } });
+  const form = useForm({
+    initialValues: { monthlyUsd: budget.monthlyUsd ?? '' },
+    validate: { monthlyUsd: validateUsd },
+  });
   return (
     <FormDialog
       title="Set spend limit"
@@ -112,12 +116,10 @@ function LimitDialog(props: { owner: Owner; budget: Budget; onClose: () => void 
       onClose={onClose}
       onSubmit={({ monthlyUsd }) => putSpendLimit(owner, monthlyUsd.trim())}
     >
-      <AmountInput
+      <UsdInput
         label="Monthly limit in USD"
         description={`Calls are refused once the ${owner.level} has spent this. Blank removes the limit.`}
         placeholder="No limit"
-        leftSection="$"
-        inputMode="decimal"
         data-autofocus
         {...form.getInputProps('monthlyUsd')}
       />

@@ -39,6 +39,7 @@ const theme = createTheme({
     Badge: { defaultProps: { variant: 'light', radius: 'sm' } },
     Button: { defaultProps: { size: 'sm' } },
     InputError: { defaultProps: { role: 'alert' } },
+    Progress: { defaultProps: { color: 'blue.6' } },
     Table: { defaultProps: { horizontalSpacing: 'md', verticalSpacing: 'xs' } },
     Text: { defaultProps: { size: 'sm' } },
     Tooltip: { defaultProps: { events: { hover: true, focus: true, touch: false } } },

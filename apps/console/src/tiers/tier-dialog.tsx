@@ -1,9 +1,9 @@
 import { NativeSelect } from '@mantine/core';
-import { isNotEmpty, useForm } from '@mantine/form';
+import { useForm } from '@mantine/form';
 import type { ReactNode } from 'react';
 import { api, type Schemas } from '../api/client.js';
 import { AmountInput } from '../forms/amount-input.js';
-import { amountText, parseAmount, validateAmount } from '../forms/amount.js';
+import { amountText, parseAmount, requireUsd, validateAmount } from '../forms/amount.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { LIMIT_RULES, LimitFields, limitTexts, readLimits } from '../forms/limit-fields.js';
 import { isNewName } from '../forms/new-name.js';
@@ -33,7 +33,7 @@ export function TierDialog({ tier, taken = [], onClose }: Props): ReactNode {
     validate: {
       level: (text) =>
         validateAmount(text) ?? isNewName(taken.map(String))(amountText(parseAmount(text).amount)),
-      thresholdUsd: isNotEmpty('Enter an amount.'),
+      thresholdUsd: requireUsd,
       multiplier: (text, { basis }) =>
         basis === 'multiplier' && (text.trim() ? validateAmount(text) : 'Enter a multiplier.'),
       limits: LIMIT_RULES,

@@ -14,7 +14,7 @@ import { IconButton } from '../page/icon-button.js';
 import { PageHeader } from '../page/page-header.js';
 import { QueryState } from '../page/query-state.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader } from '../page/table-cells.js';
 import { TierDialog } from './tier-dialog.js';
 
 export function Tiers(): ReactNode {
@@ -50,7 +50,7 @@ export function Tiers(): ReactNode {
                 <Table.Th>Tier</Table.Th>
                 <Table.Th ta="right">From billed usage of</Table.Th>
                 <Table.Th>Limits</Table.Th>
-                <Table.Th ta="right">Actions</Table.Th>
+                <ActionsHeader />
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

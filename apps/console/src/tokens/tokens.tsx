@@ -14,7 +14,7 @@ import { IconButton } from '../page/icon-button.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
 import { TableCard } from '../page/table-card.js';
-import { ActionsCell, NameCell, TimeCell } from '../page/table-cells.js';
+import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
 import { ROLE_NAMES } from '../session/role-names.js';
 import { useSession } from '../session/session.js';
 import { CreateToken } from './create-token.js';
@@ -60,7 +60,7 @@ export function Tokens(): ReactNode {
                 <Table.Th>Secret</Table.Th>
                 <Table.Th>Created</Table.Th>
                 <Table.Th>Last used</Table.Th>
-                <Table.Th ta="right">Actions</Table.Th>
+                <ActionsHeader />
               </Table.Tr>
             </Table.Thead>
             <Table.Tbody>

@@ -102,8 +102,9 @@ function Peaks(props: {
         <Text span size="lg" fw={600} c="var(--mantine-color-text)">
           {limit.figure ? formatPercent(shareOf(top, unit)) : formatNumber(top[unit])}
         </Text>{' '}
-        {limit.figure ? 'of the limit' : `${unit}, with no limit,`} at most, on {top.model}
+        {limit.figure ? 'of the limit' : unit} at most, on {top.model}
         {top.scope && ` in ${top.scope}`}
+        {!limit.figure && ', with no limit'}
       </Text>
       <TimeChart
         title={used.label}

@@ -2,12 +2,9 @@ import { exec } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { hasChromium } from '#harness';
-import { eventually, inspect, useConsole } from './browser.js';
-
-const MARKUP = '<img src=x onerror=alert(1)>';
+import { eventually, inspect, MARKUP, press, useConsole } from './browser.js';
 
 const shown = (page, name) => page.getByRole('group', { name }).locator('pre').innerText();
-const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 
 /** Runs a snippet as it was copied, and gives the status of its answer. */
 async function statusOf(snippet) {
@@ -51,6 +48,7 @@ describe.skipIf(!hasChromium)('keys, tokens and the audit log in the console', (
 
     await press(page, `Revoke ${MARKUP}`);
     expect(await statusOf(snippet)).toBe(200);
+    await inspect(page, 'key-revoke');
     await press(dialog, 'Revoke key');
     await dialog.waitFor({ state: 'detached' });
     expect(await row.count()).toBe(0);
@@ -130,6 +128,7 @@ describe.skipIf(!hasChromium)('keys, tokens and the audit log in the console', (
       expect(await statusOf(await shown(page, 'First call')), role).toBe(200);
       await press(dialog, 'Done');
     }
+    await inspect(page, 'operator-tokens');
   });
 
   it('tells who changed what, with only the fields that differ', async () => {
@@ -160,6 +159,7 @@ describe.skipIf(!hasChromium)('keys, tokens and the audit log in the console', (
     await eventually(() => whole.getByRole('row').nth(1).innerText()).toContain(
       `Test organization / ${MARKUP}`,
     );
+    await inspect(whole, 'operator-audit');
   });
 
   it('shows a read-only role the keys, but no action, tokens or operator page', async () => {

@@ -29,8 +29,15 @@ export function useConsole(env = {}) {
   });
   afterAll(() => browser?.close());
 
-  /** Opens a path under /console as the operator, as the holder of `token`, or with null as nobody. */
-  async function open(path: string, token: string | null = OPERATOR_TOKEN): Promise<Page> {
+  /**
+   * Opens a path under /console as the operator, as the holder of `token`, or with null as nobody.
+   * `prepare` gets the page before it loads.
+   */
+  async function open(
+    path: string,
+    token: string | null = OPERATOR_TOKEN,
+    prepare?: (page: Page) => unknown,
+  ): Promise<Page> {
     const { url } = server.api;
     const context = await browser.newContext({
       viewport: WIDE,
@@ -53,6 +60,7 @@ export function useConsole(env = {}) {
     page.on('request', (request) => {
       if (new URL(request.url()).origin !== url) faults.push(`Other host: ${request.url()}`);
     });
+    await prepare?.(page);
     await page.goto(`${url}/console${path}${token === null ? '' : `#token=${token}`}`);
     await page.getByRole('heading', { level: 1 }).waitFor();
     return page;
@@ -61,6 +69,13 @@ export function useConsole(env = {}) {
   return Object.assign(server, { open });
 }
 
+export const MARKUP = '<img src=x onerror=alert(1)>';
+
+export const button = (within, name) => within.getByRole('button', { name, exact: true });
+export const press = (within, name) => button(within, name).click();
+export const textOf = (locator) => async () =>
+  (await locator.innerText()).replace(/\s+/g, ' ').trim();
+
 /** `await eventually(() => row.innerText()).toContain('8,000')` */
 export function eventually(read) {
   return expect.poll(read, { timeout: PATIENCE_MS });
@@ -68,7 +83,7 @@ export function eventually(read) {
 
 /**
  * Checks what is on the screen: axe finds nothing serious in either theme, and a phone need not
- * scroll sideways. If CONSOLE_SCREENSHOTS names a folder, pictures of all three go there.
+ * scroll sideways to read or act. If CONSOLE_SCREENSHOTS names a folder, pictures of all three go there.
  */
 export async function inspect(page: Page, name: string) {
   const folder = process.env.CONSOLE_SCREENSHOTS;
@@ -83,7 +98,11 @@ export async function inspect(page: Page, name: string) {
     await comeToRest(page);
     await photograph(colorScheme);
     const { violations } = await new AxeBuilder({ page })
-      .options({ resultTypes: ['violations'] })
+      // The themes differ in colour alone, so the other rules run once.
+      .options({
+        resultTypes: ['violations'],
+        ...(colorScheme === 'dark' && { runOnly: ['color-contrast', 'link-in-text-block'] }),
+      })
       // The other mode opens a second page, to gather the results of frames; there are none.
       .setLegacyMode()
       .analyze();
@@ -101,6 +120,11 @@ export async function inspect(page: Page, name: string) {
   await eventually(() => page.evaluate(() => document.documentElement.scrollWidth)).toBe(
     NARROW.width,
   );
+  const lastAction = page.locator('main tbody td:last-child button').last();
+  for (const action of await lastAction.all()) {
+    const { x, width } = await action.boundingBox();
+    expect(x + width, `${name}: a row's actions`).toBeLessThanOrEqual(NARROW.width);
+  }
   await page.setViewportSize(WIDE);
 }
 

@@ -1,10 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { hasChromium } from '#harness';
-import { eventually, inspect, useConsole } from './browser.js';
+import { eventually, inspect, MARKUP, press, useConsole } from './browser.js';
 
-const MARKUP = '<img src=x onerror=alert(1)>';
-
-const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
 const field = (page, label) => page.getByRole('dialog').getByLabel(label, { exact: true });
 
 async function fill(page, values) {
@@ -38,7 +35,8 @@ describe.skipIf(!hasChromium)("the operator's pages in the console", () => {
     await inspect(page, 'organization-edit');
     await submit(page, 'Save', { Name: MARKUP });
     await press(page, `Top up ${MARKUP}`);
-    expect(await refusalAt(page, 'Amount', { Amount: 'ten' })).toContain('decimal');
+    expect(await refusalAt(page, 'Amount', { Amount: 'ten' })).toContain('Enter dollars');
+    await inspect(page, 'top-up');
     await submit(page, 'Top up', { Amount: '25.50' });
     await press(page, `Usage cap of ${MARKUP}`);
     await submit(page, 'Save', { 'Cap for each month': '300' });
@@ -55,6 +53,7 @@ describe.skipIf(!hasChromium)("the operator's pages in the console", () => {
     expect(await cap()).toBe('300');
     await press(page, `Usage cap of ${MARKUP}`);
     expect(await field(page, 'Cap for each month').inputValue()).toBe('300');
+    await inspect(page, 'usage-cap');
     await submit(page, 'Save', { 'Cap for each month': '' });
     expect(await cap()).toBeNull();
 
@@ -64,6 +63,7 @@ describe.skipIf(!hasChromium)("the operator's pages in the console", () => {
     ]);
     await press(page, `Delete ${MARKUP}`);
     expect(await page.getByRole('button', { name: 'Delete organization' }).isDisabled()).toBe(true);
+    await inspect(page, 'organization-delete');
     await submit(page, 'Delete organization', { 'Type its name to confirm': MARKUP });
     await page.getByText('No organization matches').waitFor();
   });
@@ -164,6 +164,7 @@ describe.skipIf(!hasChromium)("the operator's pages in the console", () => {
     await inspect(page, 'limit-requests');
 
     await press(page, `Approve tier 2 in aws-eu for ${MARKUP}`);
+    await inspect(page, 'limit-request-approve');
     await submit(page, 'Approve request');
     await press(page, `Deny tier 3 in aws-eu for ${MARKUP}`);
     await submit(page, 'Deny request');

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { hasChromium } from '#harness';
-import { eventually, inspect, useConsole } from './browser.js';
+import { button, eventually, inspect, MARKUP, textOf, useConsole } from './browser.js';
 
 const TPM = 'Tokens Per Minute (TPM)';
 const RPM = 'Requests Per Min (RPM)';
@@ -8,12 +8,10 @@ const RPM = 'Requests Per Min (RPM)';
 describe.skipIf(!hasChromium)('rate limits in the console', () => {
   const site = useConsole();
 
-  const button = (within, name) => within.getByRole('button', { name, exact: true });
   const rowOf = (page, model = 'voyage-4') =>
     page
       .getByRole('row')
       .filter({ has: page.getByRole('rowheader', { name: model, exact: true }) });
-  const textOf = (locator) => async () => (await locator.innerText()).replace(/\s+/g, ' ').trim();
   const customOf = async (path) => (await site.api.must('GET', path)).custom;
   const openProject = async ({ id }, role = 'project_owner') =>
     site.open(`/projects/${id}/rate-limits`, await site.api.createToken(role, { projectId: id }));
@@ -175,9 +173,8 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
   });
 
   it("shows a collision as it happens, and a project's name as the text that it is", async () => {
-    const markup = '<img src=x onerror=alert(1)>';
     const orgId = await site.api.createOrg({ tpm: 100_000 });
-    const heavy = await named(orgId, markup, { tpm: 80_000 });
+    const heavy = await named(orgId, MARKUP, { tpm: 80_000 });
     const search = await named(orgId, 'Search', { tpm: 60_000 });
     const trial = await named(orgId, 'Trial', { tpm: 5000 });
     const owner = await site.api.createToken('org_owner', { orgId });
@@ -200,7 +197,7 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
     expect(statuses).toEqual([200, 429, 200, 200, 200, 200, 429, 429]);
 
     await eventually(() => card.getByRole('listitem').allInnerTexts()).toEqual([
-      `Search had 2 calls refused at the ceiling, now taken by ${markup} (75%), its own calls (20%), and Trial (4%).`,
+      `Search had 2 calls refused at the TPM ceiling, now taken by ${MARKUP} (75%), its own calls (20%), and Trial (4%).`,
       'Trial had 1 call refused at its own limit.',
     ]);
     expect(await card.getByRole('img', { name: 'Limits' }).getAttribute('aria-label')).toBe(
@@ -210,10 +207,10 @@ describe.skipIf(!hasChromium)('rate limits in the console', () => {
     expect(await button(page, 'Edit voyage-4').count()).toBe(0);
     await inspect(page, 'org-limits');
 
-    await card.getByRole('link', { name: markup }).click();
-    await page.getByText(`The most that ${markup} may use.`).waitFor();
-    await button(page, `Switch project: ${markup}`).click();
-    await page.getByRole('option', { name: markup }).waitFor();
+    await card.getByRole('link', { name: MARKUP }).click();
+    await page.getByText(`The most that ${MARKUP} may use.`).waitFor();
+    await button(page, `Switch project: ${MARKUP}`).click();
+    await page.getByRole('option', { name: MARKUP }).waitFor();
     expect(await page.locator('img[src=x]').count()).toBe(0);
     await inspect(page, 'switcher');
   });

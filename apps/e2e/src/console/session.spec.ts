@@ -67,6 +67,7 @@ describe.skipIf(!hasChromium)('signing in to the console and finding the way', (
 
     await page.goto(`${site.api.url}/console/no/such/page`);
     await eventually(heading(page)).toBe('Page not found');
+    await inspect(page, 'not-found');
   });
 
   it('switches organization and project by search, with the keyboard alone', async () => {

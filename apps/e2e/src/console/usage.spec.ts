@@ -2,27 +2,23 @@ import { readFile } from 'node:fs/promises';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { hasChromium, times } from '#harness';
-import { eventually, inspect, useConsole } from './browser.js';
-
-const MARKUP = '<img src=x onerror=alert(1)>';
+import { button, eventually, inspect, MARKUP, press, textOf, useConsole } from './browser.js';
 
 describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
   const site = useConsole();
   beforeAll(() => site.api.putPricedModel('dollar'));
 
   const panel = (page, name) => page.getByRole('region', { name, exact: true });
-  const button = (within, name) => within.getByRole('button', { name, exact: true });
-  const textOf = (locator) => async () => (await locator.innerText()).replace(/\s+/g, ' ').trim();
   const choose = async (page, filter, name) => {
     await page.getByRole('combobox', { name: filter, exact: true }).click();
     await page.getByRole('option', { name, exact: true }).click();
   };
   /** The charts end at the browser's present, which has to be the server's. */
-  async function openAs(role, binding, path) {
-    const page = await site.open(path, await site.api.createToken(role, binding));
-    await page.clock.setSystemTime(site.clock.time);
-    await page.reload();
-    return page;
+  async function openAs(role, binding, path, prepare?) {
+    return site.open(path, await site.api.createToken(role, binding), async (page) => {
+      await page.clock.setSystemTime(site.clock.time);
+      await prepare?.(page);
+    });
   }
 
   it('shows a promotion as it happens, and takes a spend limit and a request for a tier', async () => {
@@ -46,7 +42,8 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
     await field.press('Enter');
     await eventually(() =>
       field.evaluate((input) => input.ariaDescribedByElements.map((one) => one.textContent).join()),
-    ).toContain('decimal string in USD');
+    ).toContain('Enter dollars with no sign');
+    await inspect(page, 'spend-limit');
     await field.fill('99.50');
     await field.press('Enter');
     await eventually(spend).toMatch(/\$100.00 Limit reached The limit is \$99.50 .* cap: \$900.00/);
@@ -57,6 +54,7 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
 
     await button(page, 'Ask for a higher tier').click();
     await page.getByRole('dialog').getByLabel('Tier').selectOption('3');
+    await inspect(page, 'tier-request');
     await button(page, 'Send request').click();
     await eventually(textOf(panel(page, 'Tiers in scopes'))).toMatch(/Tier 3 in eu .* Pending/);
   });
@@ -134,15 +132,55 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
     await page.waitForURL(`**/projects/${a.id}/rate-limits?model=voyage-4`);
   });
 
+  it('shows the allowance that is left, and says why a chart is missing until it loads', async () => {
+    const { api } = site;
+    await api.must('PUT', '/models/gift', {
+      kind: 'embedding',
+      upstream: 'voyage',
+      limits: { rpm: 10 },
+      freeTokens: 1000,
+      pricing: { inputPerMillion: '1' },
+    });
+    const { orgId, key } = await api.createTenant();
+    await api.use(key, 'gift', { inputTokens: 250 });
+    const reports = '**/admin/v1/orgs/*/usage?*';
+    const page = await openAs('org_owner', { orgId }, `/orgs/${orgId}/usage`, (tab) =>
+      tab.route(reports, (route) => route.abort()),
+    );
+    await eventually(textOf(panel(page, 'Free allowance left'))).toContain('gift 750 of 1K tokens');
+    const tokens = panel(page, 'Tokens');
+    await eventually(textOf(tokens)).toContain('The server cannot be reached.');
+    await inspect(page, 'usage-failed');
+
+    await page.unroute(reports);
+    await press(tokens, 'Try again');
+    await eventually(textOf(tokens)).toContain('250 in all');
+  });
+
+  it('says how many refusals of a flood were counted but not kept', async () => {
+    const { id, key } = await site.api.createTenant({ rpm: 0 });
+    // A write in the background may split the flood, but leaves more than a sample on one side.
+    await times(300, () => site.api.admit(key));
+    const { items } = await site.api.must('GET', `/projects/${id}/refusals?limit=500`);
+    const { requestId, skipped } = items.find((refusal) => refusal.skipped > 0);
+    const page = await site.open(`/projects/${id}/refusals?request=${requestId}`);
+    await page.getByText(`+${skipped} more`).waitFor();
+    await page.getByText(`Counted after it, but not kept: ${skipped} refusal`).waitFor();
+  });
+
   it("shows a project's role its own usage and refusals, and asks for nothing it may not see", async () => {
     const { api } = site;
     const { id, key } = await api.createProject(await api.createOrg({ rpm: 1 }));
     await api.use(key, 'dollar', { inputTokens: 7 });
     await times(2, () => api.admit(key));
-    const page = await openAs('project_owner', { projectId: id }, `/projects/${id}/usage?range=1h`);
     const failed = [];
-    page.on('response', (response) => response.status() >= 400 && failed.push(response.url()));
-    await page.reload();
+    const page = await openAs(
+      'project_owner',
+      { projectId: id },
+      `/projects/${id}/usage?range=1h`,
+      (tab) =>
+        tab.on('response', (response) => response.status() >= 400 && failed.push(response.url())),
+    );
     await eventually(textOf(panel(page, 'Spend'))).toContain('dollar $7.00');
     await eventually(textOf(panel(page, 'Refusals'))).toContain('Rate limit (organization) 1');
     expect(await button(page, 'Set spend limit').count()).toBe(0);
@@ -151,6 +189,7 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
     await page.getByRole('link', { name: 'Refusals', exact: true }).click();
     await page.getByText('All projects share this ceiling').waitFor();
     expect(await page.getByRole('link', { name: 'See the limit' }).count()).toBe(0);
-    expect(failed).toEqual([]);
+    // Before it uses a link's token, the page asks whether it has a session.
+    expect(failed).toEqual([`${api.url}/admin/v1/session`]);
   });
 });

@@ -1,5 +1,5 @@
 import { ApiProperty } from '@nestjs/swagger';
-import type { Level, Limits } from '#policy';
+import { type Dimension, DIMENSIONS, type Level, type Limits } from '#policy';
 import { Field, FromDigits, wholeNumber } from '../http/fields.js';
 import { LimitsDto, ScopeQuery } from './limits.dto.js';
 
@@ -12,6 +12,13 @@ export class SharesQuery extends ScopeQuery {
 class RefusedByDto implements Record<Level, number> {
   @ApiProperty() project!: number;
   @ApiProperty() organization!: number;
+
+  @ApiProperty({
+    enum: DIMENSIONS,
+    required: false,
+    description: "The organization's that refused most.",
+  })
+  dimension?: Dimension;
 }
 
 export class ShareDto {

@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
-import { effectiveLimits, fitLimits, type Level, type Limits, mapLimits } from '#policy';
+import {
+  type Dimension,
+  effectiveLimits,
+  fitLimits,
+  type Level,
+  type Limits,
+  mapLimits,
+} from '#policy';
 import { Activity } from '../activity/activity.js';
 import { Directory } from '../directory/directory.js';
 import { ceilingOf, WITH_CEILING } from '../directory/limit-sources.js';
@@ -66,7 +73,10 @@ export class SharesService {
 
   private async recentRefusals(pool: Pool): Promise<Map<string, ShareDto['refused']>> {
     await this.activity.catchUp(pool.orgId);
-    const rows = await this.database.prisma.refusalCount.findMany({
+    const rows = await this.database.prisma.refusalCount.groupBy({
+      by: ['projectId', 'level', 'dimension'],
+      _sum: { count: true },
+      orderBy: { _sum: { count: 'desc' } },
       where: {
         ...pool,
         grain: 'minute',
@@ -76,9 +86,10 @@ export class SharesService {
       },
     });
     const byProject = new Map<string, ShareDto['refused']>();
-    for (const { projectId, level, count } of rows) {
+    for (const { projectId, level, dimension, _sum } of rows) {
       const refused = byProject.get(projectId) ?? { project: 0, organization: 0 };
-      refused[level as Level] += Number(count);
+      refused[level as Level] += Number(_sum.count);
+      if (level === 'organization') refused.dimension ??= dimension as Dimension;
       byProject.set(projectId, refused);
     }
     return byProject;
@@ -101,12 +112,14 @@ function mostTelling(shares: ProjectShareDto[], ceiling: Limits, count: number):
 function addUp(shares: ShareDto[], ceiling: Limits): ShareDto {
   const sum = (valueOf: (share: ShareDto) => number | undefined): number =>
     shares.reduce((total, share) => total + (valueOf(share) ?? 0), 0);
+  const [worstHit] = shares.toSorted((a, b) => b.refused.organization - a.refused.organization);
   return {
     limits: mapLimits(ceiling, (_, name) => sum(({ limits }) => limits[name])),
     used: mapLimits(ceiling, (_, name) => sum(({ used }) => used[name])),
     refused: {
       project: sum(({ refused }) => refused.project),
       organization: sum(({ refused }) => refused.organization),
+      dimension: worstHit?.refused.dimension,
     },
   };
 }

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { AccessGuard } from './access/access.guard.js';
+import { AdminDoor } from './access/admin-door.js';
 import { ActivityController } from './activity/activity.controller.js';
 import { ActivityService } from './activity/activity.service.js';
 import { AuditController } from './audit/audit.controller.js';
@@ -86,6 +87,7 @@ import { UsageService } from './usage/usage.service.js';
     ActivityService,
     AuditService,
     Sessions,
+    AdminDoor,
     FirstStart,
   ],
 })

@@ -13,6 +13,7 @@ import { Directory } from './directory/directory.js';
 import { GatewayModule } from './gateway/gateway.module.js';
 import { SANDBOX } from './gateway/upstreams.js';
 import { CallPlane } from './http/call-plane.js';
+import { Capacity } from './http/capacity.js';
 import { Metrics } from './metrics/metrics.js';
 import { QuotaModule } from './quota/quota.module.js';
 import { Clock, CounterStore, Log } from './startup/runtime.js';
@@ -55,6 +56,7 @@ export class AppModule {
       Directory,
       Changes,
       Authenticator,
+      Capacity,
       Metrics,
       Activity,
       LastUses,

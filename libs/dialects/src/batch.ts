@@ -4,8 +4,13 @@ import type { Fields } from './request-body.js';
 
 export type Sizes = Pick<Model, 'model' | 'contextTokens' | 'maxBatch'>;
 
-export function batchOf(field: string, inputs: unknown, { model, maxBatch }: Sizes): unknown[] {
-  if (!Array.isArray(inputs)) throw new BadRequest(`"${field}" is required, as a list.`);
+export function requiredList(field: string, value: unknown): unknown[] {
+  if (!Array.isArray(value)) throw new BadRequest(`"${field}" is required, as a list.`);
+  return value;
+}
+
+export function batchOf(field: string, value: unknown, { model, maxBatch }: Sizes): unknown[] {
+  const inputs = requiredList(field, value);
   if (inputs.length === 0) throw new BadRequest(`"${field}" is empty.`);
   if (maxBatch !== null && inputs.length > maxBatch) {
     throw new BadRequest(

@@ -1,5 +1,5 @@
 import type { Refusal, RefusalCode, Standings } from '#policy';
-import { CODE_HEADER, type ResponseHeaders, retryHeaders } from './headers.js';
+import { bearerSecret, CODE_HEADER, type ResponseHeaders, retryHeaders } from './headers.js';
 
 export type RequestHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
@@ -23,6 +23,11 @@ export interface Dialect {
   readonly errorBody: (fault: Fault) => string;
   readonly limitHeaders: (limits: Standings, now: number) => ResponseHeaders;
 }
+
+export const BEARER_KEYS: Pick<Dialect, 'keyOf' | 'credential'> = {
+  keyOf: (headers) => bearerSecret(header(headers, 'authorization')),
+  credential: (key) => ({ authorization: `Bearer ${key}` }),
+};
 
 export interface WordedRefusal {
   readonly status: number;

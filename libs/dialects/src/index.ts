@@ -1,5 +1,6 @@
 export * from './anthropic/routes.js';
 export * from './bad-request.js';
+export * from './bounded-json.js';
 export * from './dialect.js';
 export * from './estimate.js';
 export * from './headers.js';

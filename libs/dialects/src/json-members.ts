@@ -3,6 +3,7 @@ const BACKSLASH = 0x5c;
 const COLON = 0x3a;
 const COMMA = 0x2c;
 const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 const SPACE = 0x20;
@@ -56,16 +57,30 @@ export function* topLevelMembers(json: Buffer): Generator<Member> {
   }
 }
 
-/** Whether the JSON holds more than `max` strings, objects and lists: the values that are slow to parse. */
-export function hasMorePartsThan(max: number, json: Buffer): boolean {
-  if (json.length <= max) return false;
-  let parts = 0;
-  for (let at = 0; at < json.length && parts <= max;) {
+export interface Shape {
+  /** Strings, objects and lists: the values that are slow to parse. */
+  readonly parts: number;
+  /** About as many as there are values of any kind. */
+  readonly commas: number;
+  readonly depth: number;
+}
+
+/** The first measure in which the JSON goes past `most`, found without parsing it. */
+export function excessOver(most: Shape, json: Buffer): keyof Shape | undefined {
+  let [parts, commas, depth] = [0, 0, 0];
+  for (let at = 0; at < json.length;) {
     const byte = json[at++];
-    if (byte === QUOTE) at = endOfString(json, at);
-    if (byte === QUOTE || byte === OPEN_BRACE || byte === OPEN_BRACKET) parts += 1;
+    if (byte === COMMA) {
+      if (++commas > most.commas) return 'commas';
+    } else if (byte === QUOTE || byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+      if (++parts > most.parts) return 'parts';
+      if (byte === QUOTE) at = endOfString(json, at);
+      else if (++depth > most.depth) return 'depth';
+    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+      depth -= 1;
+    }
   }
-  return parts > max;
+  return undefined;
 }
 
 /** The index after the quote that closes a string whose text begins at `from`. */

@@ -80,9 +80,3 @@ export function flag(fields: Fields, name: string): boolean {
   if (typeof value !== 'boolean') throw new BadRequest(`"${name}" must be true or false.`);
   return value;
 }
-
-export function required(fields: Fields, name: string): unknown[] {
-  const value = fields[name];
-  if (!Array.isArray(value)) throw new BadRequest(`"${name}" is required, as a list.`);
-  return value;
-}

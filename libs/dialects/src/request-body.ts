@@ -1,8 +1,6 @@
 import { BadRequest } from './bad-request.js';
-import { hasMorePartsThan, type Member, topLevelMembers } from './json-members.js';
-
-/** Ten times the largest real call. Millions would stall every caller for seconds. */
-const MAX_PARTS = 200_000;
+import { parseBoundedJson } from './bounded-json.js';
+import { type Member, topLevelMembers } from './json-members.js';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -30,7 +28,7 @@ export class RequestBody {
     private readonly bytes: Buffer,
     counted: readonly string[],
   ) {
-    this.fields = parseObject(bytes);
+    this.fields = fieldsOf(parseBoundedJson(bytes));
     this.members = unambiguousMembers(bytes, ['model', ...counted]);
   }
 
@@ -55,18 +53,6 @@ export class RequestBody {
     const start = this.bytes.indexOf('{') + 1;
     return { start, end: start, text: `"${name}":${json},` };
   }
-}
-
-function parseObject(bytes: Buffer): Fields {
-  if (hasMorePartsThan(MAX_PARTS, bytes))
-    throw new BadRequest(`The body holds over ${MAX_PARTS} strings, objects and lists.`);
-  let value: unknown;
-  try {
-    value = JSON.parse(bytes.toString());
-  } catch {
-    throw new BadRequest('The body is not valid JSON.');
-  }
-  return fieldsOf(value);
 }
 
 /** Parsers differ on which of two equal names wins, and Go's also matches names in another case. */

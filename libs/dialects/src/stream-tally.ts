@@ -4,6 +4,8 @@ import { type Fields, isObject } from './request-body.js';
 import type { StreamReader } from './route.js';
 
 const NOT_OUTPUT = new Set(['role', 'type', 'id', 'signature']);
+/** Far below any provider's texts, and far short of overflowing the stack. */
+const MAX_DEPTH = 32;
 
 /** Keeps what a stream has reported, and for one that is cut short, the length of what it has said. */
 export class StreamTally {
@@ -32,11 +34,11 @@ export class StreamTally {
   }
 
   /** Counts the texts in a delta: content, reasoning, a tool's arguments. */
-  heard(delta: unknown): void {
+  heard(delta: unknown, depth = 0): void {
     if (typeof delta === 'string') this.outputBytes += Buffer.byteLength(delta);
-    if (typeof delta !== 'object' || delta === null) return;
+    if (typeof delta !== 'object' || delta === null || depth === MAX_DEPTH) return;
     for (const [name, member] of Object.entries(delta))
-      if (!NOT_OUTPUT.has(name)) this.heard(member);
+      if (!NOT_OUTPUT.has(name)) this.heard(member, depth + 1);
   }
 
   private usage(): Usage {

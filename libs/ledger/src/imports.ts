@@ -6,6 +6,8 @@ import { billStatement } from './bill-statement.js';
 import { callArrays, UNNEST_CALLS } from './calls.js';
 
 const IMPORT = billStatement(UNNEST_CALLS);
+/** Prisma builds a statement without yielding, and decisions go on only between statements. */
+const EVENTS_PER_STATEMENT = 500;
 
 export interface UsageEvent {
   readonly id: string;
@@ -39,6 +41,11 @@ function fingerprintOf({ projectId, model, scope, at, usage }: UsageEvent): stri
   return hash('sha256', JSON.stringify(content), 'base64url');
 }
 
+function* slicesOf<Item>(items: readonly Item[]): Generator<[first: number, slice: Item[]]> {
+  for (let first = 0; first < items.length; first += EVENTS_PER_STATEMENT)
+    yield [first, items.slice(first, first + EVENTS_PER_STATEMENT)];
+}
+
 /** Bills the events that are new, just as settles are billed. */
 export async function importEvents(
   change: ChangeSet,
@@ -47,21 +54,26 @@ export async function importEvents(
   now: number,
 ): Promise<Imported | ImportConflict> {
   const { importedEvent } = change.tx;
-  const stored = await importedEvent.findMany({
-    where: { orgId, id: { in: events.map(({ id }) => id) } },
-  });
-  const known = new Map(stored.map(({ id, fingerprint }) => [id, fingerprint]));
+  const known = new Map<string, string>();
   const fresh: UsageEvent[] = [];
-  for (const [index, event] of events.entries()) {
-    const [earlier, fingerprint] = [known.get(event.id), fingerprintOf(event)];
-    if (earlier === undefined) fresh.push(event);
-    else if (earlier !== fingerprint) return { conflictAt: index };
-    known.set(event.id, fingerprint);
+  for (const [first, slice] of slicesOf(events)) {
+    const stored = await importedEvent.findMany({
+      where: { orgId, id: { in: slice.map(({ id }) => id) } },
+    });
+    for (const { id, fingerprint } of stored) known.set(id, fingerprint);
+    for (const [index, event] of slice.entries()) {
+      const [earlier, fingerprint] = [known.get(event.id), fingerprintOf(event)];
+      if (earlier === undefined) fresh.push(event);
+      else if (earlier !== fingerprint) return { conflictAt: first + index };
+      known.set(event.id, fingerprint);
+    }
   }
 
-  await importedEvent.createMany({
-    data: fresh.map(({ id }) => ({ orgId, id, fingerprint: known.get(id) as string })),
-  });
+  for (const [, slice] of slicesOf(fresh)) {
+    await importedEvent.createMany({
+      data: slice.map(({ id }) => ({ orgId, id, fingerprint: known.get(id) as string })),
+    });
+  }
   const calls = fresh.map(({ id, at = now, usage, ...account }) => ({
     id,
     admittedAt: at,

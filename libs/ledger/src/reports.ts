@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database, UsageGrain } from '#database';
 import { Usd } from '#policy';
 import { columnOf, COUNT_FIELDS } from './calls.js';
@@ -6,6 +7,7 @@ const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
 export const MAX_REPORT_ITEMS = 100_000;
+const ITEMS_PER_TURN = 2000;
 
 function period(unit: string): string {
   return `date_trunc('${unit}', start, 'UTC')`;
@@ -123,16 +125,19 @@ export async function readReport(
   if (items.length > MAX_REPORT_ITEMS) return undefined;
   return {
     columns: [...shown.map(([field]) => field), ...COUNT_FIELDS, 'billedUsd'],
-    totals: sum(items),
+    totals: await sum(items),
     items,
   };
 }
 
-function sum(items: readonly Totals[]): Totals {
-  const counts = COUNT_FIELDS.map((field) => [
-    field,
-    items.reduce((total, item) => total + item[field], 0),
-  ]);
-  const billedUsd = items.reduce((total, item) => total.add(item.billedUsd), new Usd(0)).toFixed();
-  return { ...Object.fromEntries(counts), billedUsd } as Totals;
+/** In slices, so that decisions go on meanwhile. */
+async function sum(items: readonly Totals[]): Promise<Totals> {
+  const totals = Object.fromEntries(COUNT_FIELDS.map((field) => [field, 0])) as unknown as Totals;
+  let usd = new Usd(0);
+  for (const [index, item] of items.entries()) {
+    if (index % ITEMS_PER_TURN === 0) await nextTurn();
+    for (const field of COUNT_FIELDS) totals[field] += item[field];
+    usd = usd.add(item.billedUsd);
+  }
+  return { ...totals, billedUsd: usd.toFixed() };
 }

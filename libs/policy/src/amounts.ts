@@ -1,7 +1,7 @@
 import { Decimal } from 'decimal.js';
 import { MAX_AMOUNT } from './limits.js';
 
-const MULTIPLES: Record<string, number> = { '': 1, k: 1e3, m: 1e6, b: 1e9, t: 1e12 };
+const EXPONENTS: Record<string, number> = { k: 3, m: 6, b: 9, t: 12 };
 const AMOUNT = /^(?<whole>\d+|[1-9]\d{0,2}(?:,\d{3})+)(?<fraction>\.\d+)? ?(?<suffix>[kmbt]?)$/;
 
 /** With neither, the field was left blank. */
@@ -19,7 +19,8 @@ export function parseAmount(text: string): Parsed {
   // In much of the world 8.000 is eight thousand.
   if (fraction && !suffix)
     return { error: 'Enter a whole number, with commas between thousands: 8,000.' };
-  const amount = new Decimal(whole.replaceAll(',', '') + fraction).times(MULTIPLES[suffix] ?? 1);
+  // Multiplying would round to 20 digits.
+  const amount = new Decimal(`${whole.replaceAll(',', '')}${fraction}e${EXPONENTS[suffix] ?? 0}`);
   if (!amount.isInteger()) return { error: `That is ${amount.toFixed()}. Enter a whole number.` };
   if (amount.greaterThan(MAX_AMOUNT))
     return { error: `Enter at most ${MAX_AMOUNT.toLocaleString('en-US')}.` };

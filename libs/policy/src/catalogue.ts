@@ -49,7 +49,10 @@ export class Catalogue {
   /** The scope that a Host header asks for. A scope's host with no port matches any port. */
   scopeAt(hostHeader: string): string {
     if (this.scopes.length === 0) return UNSCOPED;
-    const host = hostHeader.toLowerCase().replace(/\.(?=:|$)/, '');
+    const host = hostHeader
+      .toLowerCase()
+      .replace(/\.(?=:|$)/, '')
+      .replace(/:0+(?=\d+$)/, ':');
     const named = (name: string): Scope | undefined =>
       this.scopes.find((scope) => scope.host === name);
     return (named(host) ?? named(host.replace(/:\d*$/, '')))?.id ?? UNSCOPED;

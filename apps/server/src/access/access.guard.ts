@@ -2,10 +2,10 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import { Reflector } from '@nestjs/core';
 import { Database, type Transaction } from '#database';
 import { canSee, type Permission, type Tenancy } from '#policy';
-import { Sessions } from '../console/sessions.js';
 import { notFound } from '../http/problem.js';
 import { refuseUndeclaredInput } from '../http/undeclared-input.js';
 import { screen } from '../http/validation.pipe.js';
+import { notAuthenticated } from './authenticator.js';
 import { demand } from './principal.js';
 import { Access, type AuthenticatedRequest } from './route.js';
 
@@ -44,7 +44,6 @@ const OWNED: Record<string, [noun: string, find: FindOwner] | undefined> = {
 export class AccessGuard implements CanActivate {
   constructor(
     private readonly reflector: Reflector,
-    private readonly sessions: Sessions,
     private readonly database: Database,
   ) {}
 
@@ -56,7 +55,8 @@ export class AccessGuard implements CanActivate {
     if (permission === 'anyone') return true;
 
     const request = context.switchToHttp().getRequest<AuthenticatedRequest>();
-    const principal = await this.sessions.callerOf(request);
+    const { principal } = request;
+    if (!principal) throw notAuthenticated();
     // A tenant hears first that a thing is not theirs; any other role, that it is too low.
     if (principal.orgId === null) demand(principal, permission);
     screen(request.params, '');
@@ -69,7 +69,6 @@ export class AccessGuard implements CanActivate {
     }
     demand(principal, permission);
     refuseUndeclaredInput(context);
-    request.principal = principal;
     return true;
   }
 }

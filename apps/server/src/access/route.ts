@@ -1,8 +1,10 @@
 import { applyDecorators, createParamDecorator } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
+import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiDefaultResponse, ApiOperation, ApiSecurity, getSchemaPath } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { holds, type Permission, ROLES } from '#policy';
+import type { Lease } from '../http/capacity.js';
 import { PROBLEM_TYPE, ProblemDto } from '../http/problem-answer.js';
 import type { Principal } from './principal.js';
 
@@ -23,13 +25,14 @@ export function describeHolders(permission: Permission): string {
 export function Requires(permission: Permission, summary: string): MethodDecorator {
   return applyDecorators(
     Access(permission),
+    RouteConfig({ needsCaller: true }),
     ApiOperation({ summary, description: describeHolders(permission) }),
     ApiSecurity('token'),
     ApiDefaultResponse(PROBLEM_RESPONSE),
   );
 }
 
-export type AuthenticatedRequest = FastifyRequest & { principal?: Principal };
+export type AuthenticatedRequest = FastifyRequest & { principal?: Principal; lease?: Lease };
 
 export const Caller = createParamDecorator(
   (_data, context) => context.switchToHttp().getRequest<AuthenticatedRequest>().principal,

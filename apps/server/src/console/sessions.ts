@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Database } from '#database';
+import { Database, SerialBatcher } from '#database';
 import { bearerSecret } from '#dialects';
 import { Authenticator, notAuthenticated } from '../access/authenticator.js';
 import type { Principal } from '../access/principal.js';
@@ -11,6 +11,7 @@ import { Clock } from '../startup/runtime.js';
 
 const COOKIE = 'tokenweir_session';
 const COOKIE_OPTIONS = { path: `/${ADMIN_API}`, httpOnly: true, sameSite: 'strict' } as const;
+const MAX_PER_QUERY = 500;
 const LIFE_MS = 12 * 3_600_000;
 
 /**
@@ -22,6 +23,11 @@ const OWN_PAGE_HEADER = 'x-tokenweir-console';
 /** Stands a cookie in for a token, so that no script in the page can read the token. */
 @Injectable()
 export class Sessions {
+  /** So that a flood of wrong cookies holds one connection to Postgres, not all. */
+  private readonly tokenHashes = new SerialBatcher(MAX_PER_QUERY, (hashes: string[]) =>
+    this.tokenHashesOf(hashes),
+  );
+
   constructor(
     private readonly database: Database,
     private readonly authenticator: Authenticator,
@@ -33,10 +39,8 @@ export class Sessions {
     const secret = cookies[COOKIE];
     if (headers.authorization !== undefined || !secret)
       return this.authenticator.authenticate(headers.authorization);
-    const session = await this.database.prisma.consoleSession.findUnique({
-      where: { secretHash: hashSecret(secret), expiresAt: { gt: new Date(this.clock.now()) } },
-    });
-    const principal = session && (await this.authenticator.withHash(session.tokenHash));
+    const tokenHash = await this.tokenHashes.add(hashSecret(secret));
+    const principal = tokenHash && (await this.authenticator.withHash(tokenHash));
     if (!principal) throw new Problem('unauthorized', 'The session has ended. Sign in again.');
     if (method === 'GET' || method === 'HEAD' || OWN_PAGE_HEADER in headers) return principal;
     throw new Problem('forbidden', `A change that is sent with a cookie needs ${OWN_PAGE_HEADER}.`);
@@ -66,5 +70,15 @@ export class Sessions {
     const secretHash = hashSecret(reply.request.cookies[COOKIE] ?? '');
     await this.database.prisma.consoleSession.deleteMany({ where: { secretHash } });
     reply.clearCookie(COOKIE, COOKIE_OPTIONS);
+  }
+
+  private async tokenHashesOf(secretHashes: string[]): Promise<(string | undefined)[]> {
+    const sessions = await this.database.prisma.consoleSession.findMany({
+      where: { secretHash: { in: secretHashes }, expiresAt: { gt: new Date(this.clock.now()) } },
+    });
+    const tokenHashes = new Map(
+      sessions.map(({ secretHash, tokenHash }) => [secretHash, tokenHash]),
+    );
+    return secretHashes.map((secretHash) => tokenHashes.get(secretHash));
   }
 }

@@ -14,19 +14,24 @@ function wordEvent({ event, id, data }: EventSourceMessage): string {
 
 /** Passes an upstream's events to the caller as they arrive, past a reader, and holds back the last. */
 export class EventRelay implements Sink {
+  holding = 0;
   private readonly decoder = new StringDecoder();
   private pending = '';
   private last: string | undefined;
   private readonly parser = createParser({
     maxBufferSize: MAX_EVENT_LENGTH,
     onEvent: (message) => {
+      this.holding = 0;
       if (this.last !== undefined) return;
       const verdict = this.reader.read(message.data);
       if (verdict === 'pass') this.pending += wordEvent(message);
       if (verdict === 'last') this.last = wordEvent(message);
     },
     // Comments keep an idle connection open.
-    onComment: (comment) => (this.pending += `: ${comment}\n\n`),
+    onComment: (comment) => {
+      this.pending += `: ${comment}\n\n`;
+      this.holding = Math.max(0, this.holding - comment.length);
+    },
   });
 
   constructor(
@@ -36,6 +41,7 @@ export class EventRelay implements Sink {
 
   take(chunk: Buffer, resume: () => void): 'more' | 'wait' | 'done' {
     const { response } = this;
+    this.holding += chunk.length;
     this.parser.feed(this.decoder.write(chunk));
     const isFull = this.pending !== '' && !response.destroyed && !response.write(this.pending);
     this.pending = '';

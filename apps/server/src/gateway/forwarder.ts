@@ -11,6 +11,7 @@ import {
 import { SANDBOX_HEADER } from '#sandbox';
 import { REQUEST_ID } from '../http/answer.js';
 import { type Call, queryOf } from '../http/call-plane.js';
+import type { Lease } from '../http/capacity.js';
 import { Settings } from '../startup/settings.js';
 import { EventRelay } from './event-relay.js';
 import { type Outcome, UpstreamCall } from './upstream-call.js';
@@ -38,6 +39,7 @@ export interface Outgoing {
   /** What the upstream calls it. */
   readonly model: string;
   readonly body: Buffer;
+  readonly lease: Lease;
   readonly reader: StreamReader | undefined;
 }
 
@@ -65,7 +67,7 @@ export class Forwarder {
   /** `ownHeaders` go on a stream, which begins before this resolves. */
   async forward(call: Call, outgoing: Outgoing, ownHeaders: ResponseHeaders): Promise<Forwarded> {
     const { id, response } = call;
-    const { upstream, body, reader } = outgoing;
+    const { upstream, body, reader, lease } = outgoing;
     let relay: EventRelay | undefined;
     if (response.destroyed)
       return {
@@ -82,6 +84,7 @@ export class Forwarder {
     } as const;
     const upstreamCall = new UpstreamCall(upstream.pool, request, {
       timeoutMs: this.settings.upstreamTimeoutMs,
+      lease,
       sinkFor(status, headers) {
         if (
           !reader ||

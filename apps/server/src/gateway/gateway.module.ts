@@ -5,11 +5,12 @@ import { Forwarder } from './forwarder.js';
 import { GatewayRoutes } from './gateway.routes.js';
 import { GatewayService } from './gateway.service.js';
 import { KeyLimits } from './key-limits.js';
+import { Pacer } from './pacer.js';
 import { Upstreams } from './upstreams.js';
 
 @Module({
   imports: [QuotaModule],
-  providers: [Upstreams, Forwarder, KeyLimits, GatewayService, GatewayRoutes],
+  providers: [Upstreams, Forwarder, KeyLimits, Pacer, GatewayService, GatewayRoutes],
 })
 export class GatewayModule implements OnModuleInit, OnApplicationShutdown {
   constructor(

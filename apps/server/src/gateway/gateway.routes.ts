@@ -7,6 +7,7 @@ import {
   OPENAI,
   OPENAI_PREFIX,
   OPENAI_ROUTES,
+  type ResponseHeaders,
   type Route,
   VOYAGE,
   VOYAGE_ROUTES,
@@ -16,15 +17,17 @@ import type { Refusal } from '#policy';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
 import type { Answer } from '../http/answer.js';
-import { readBody } from '../http/body.js';
+import { readBody, SMALL_BODY_BYTES } from '../http/body.js';
 import { type Call, type CallPlane, type CallRoute, queryOf } from '../http/call-plane.js';
-import { databaseAway, Problem } from '../http/problem.js';
+import { Capacity, type Lease } from '../http/capacity.js';
+import { databaseAway } from '../http/problem.js';
 import { QuotaService } from '../quota/quota.service.js';
 import { Clock } from '../startup/runtime.js';
 import { Settings } from '../startup/settings.js';
 import { dialectProblem } from './dialect-problem.js';
 import { GatewayService } from './gateway.service.js';
 import { KeyLimits } from './key-limits.js';
+import { Pacer } from './pacer.js';
 
 export const GATEWAY_ROUTES = [
   ...VOYAGE_ROUTES,
@@ -46,6 +49,8 @@ export class GatewayRoutes {
     private readonly limits: KeyLimits,
     private readonly quota: QuotaService,
     private readonly directory: Directory,
+    private readonly capacity: Capacity,
+    private readonly pacer: Pacer,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
@@ -55,7 +60,11 @@ export class GatewayRoutes {
       plane.add(
         'POST',
         route.prefix + route.path,
-        this.forKeys(route.dialect, (call) => this.serve(route, call)),
+        this.forKeys(
+          route.dialect,
+          (call, key, lease) => this.serve(route, call, key, lease),
+          route.dialect === VOYAGE ? { [LIMITS_HEADER]: 'limits' } : undefined,
+        ),
       );
     }
     plane.add(
@@ -76,36 +85,45 @@ export class GatewayRoutes {
   /** The key is checked before the body is read, so that a stranger cannot make the server hold a large one. */
   private forKeys(
     dialect: Dialect,
-    serve: (call: Call, key: KeyRecord) => Served | Promise<Served>,
+    serve: (call: Call, key: KeyRecord, lease: Lease) => Served | Promise<Served>,
+    ownHeaders?: ResponseHeaders,
   ): CallRoute {
     return {
       word: (problem, { id }) => dialectProblem(dialect, problem, id),
       serve: async (call) => {
         const key = await this.keyOf(dialect, call);
-        const served = 'allowed' in key ? key : await serve(call, key);
-        return served && 'allowed' in served
-          ? wordRefusal(dialect, served, call.id, this.clock.now())
-          : served;
+        const served =
+          'allowed' in key
+            ? key
+            : await this.capacity.during(call, key.orgId, async (lease) => serve(call, key, lease));
+        const answer =
+          served && 'allowed' in served
+            ? wordRefusal(dialect, served, call.id, this.clock.now())
+            : served;
+        return answer && ownHeaders
+          ? { ...answer, headers: { ...answer.headers, ...ownHeaders } }
+          : answer;
       },
     };
   }
 
-  private async serve(route: Route, call: Call): Promise<Served> {
+  private async serve(
+    route: Route,
+    call: Call,
+    { orgId }: KeyRecord,
+    lease: Lease,
+  ): Promise<Served> {
     // The upstream would be paid for an answer that could be neither billed nor handed over.
     if (!this.directory.feed.reachable) throw databaseAway();
-    if ((call.request.headers['content-encoding'] ?? 'identity') !== 'identity') {
-      throw new Problem(
-        'unsupported_media_type',
-        'A compressed body cannot be counted. Send it as it is.',
-      );
+    const bytes = await readBody(call, this.settings.bodyLimitBytes, lease);
+    if (bytes.length > SMALL_BODY_BYTES) {
+      const hasLeft = (): boolean => call.request.socket.destroyed;
+      await this.pacer.turn(orgId, hasLeft);
+      if (hasLeft()) return undefined;
     }
-    const bytes = await readBody(call.request, this.settings.bodyLimitBytes);
     // Found again: the key may have been revoked while the body arrived.
     const key = await this.keyOf(route.dialect, call);
-    if ('allowed' in key) return key;
-    const answer = await this.gateway.serve(call, route, key, bytes);
-    if (!answer || route.dialect !== VOYAGE) return answer;
-    return { ...answer, headers: { ...answer.headers, [LIMITS_HEADER]: 'limits' } };
+    return 'allowed' in key ? key : this.gateway.serve(call, route, key, { bytes, lease });
   }
 
   private async keyOf(

@@ -8,22 +8,29 @@ import {
   RequestBody,
   type Route,
   usageInReply,
-  wordRefusal,
 } from '#dialects';
 import { NO_USAGE, type Refusal, type Usage } from '#policy';
 import type { KeyRecord } from '../directory/key-record.js';
 import type { Answer } from '../http/answer.js';
+import { SMALL_BODY_BYTES } from '../http/body.js';
 import type { Call } from '../http/call-plane.js';
+import { type Lease, noRoom } from '../http/capacity.js';
 import { Problem } from '../http/problem.js';
 import { toProblem } from '../http/problem-answer.js';
 import type { Grant } from '../quota/grant.js';
-import { QuotaService } from '../quota/quota.service.js';
+import { type Admission, QuotaService } from '../quota/quota.service.js';
 import { Clock, Log } from '../startup/runtime.js';
 import { upstreamVariable } from '../startup/settings.js';
 import { dialectProblem } from './dialect-problem.js';
 import { type Forwarded, Forwarder, type Outgoing, passedHeaders } from './forwarder.js';
+import { LOOP_SHARE, Pacer } from './pacer.js';
 import type { Outcome } from './upstream-call.js';
 import { type Upstream, Upstreams } from './upstreams.js';
+
+interface Received {
+  readonly bytes: Buffer;
+  readonly lease: Lease;
+}
 
 interface Counted extends Outgoing {
   readonly grant: Grant;
@@ -38,6 +45,7 @@ export class GatewayService {
     private readonly quota: QuotaService,
     private readonly upstreams: Upstreams,
     private readonly forwarder: Forwarder,
+    private readonly pacer: Pacer,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -47,11 +55,11 @@ export class GatewayService {
     call: Call,
     route: Route,
     key: KeyRecord,
-    bytes: Buffer,
-  ): Promise<Answer | undefined> {
-    const counted = this.count(call, route, key, bytes);
-    if ('allowed' in counted) return wordRefusal(route.dialect, counted, call.id, this.clock.now());
-    const answer = this.admitAndForward(call, counted);
+    received: Received,
+  ): Promise<Answer | Refusal | undefined> {
+    const answer = this.decide(call, route, key, received).then<Answer | Refusal | undefined>(
+      (decided) => ('allowed' in decided ? decided : this.forward(call, ...decided)),
+    );
     this.inFlight.add(answer);
     try {
       return await answer;
@@ -66,12 +74,38 @@ export class GatewayService {
     await this.upstreams.close();
   }
 
+  /** Counts and admits. A large body is charged as if it were refused, until it is admitted. */
+  private async decide(
+    call: Call,
+    route: Route,
+    key: KeyRecord,
+    received: Received,
+  ): Promise<[Counted, Admission] | Refusal> {
+    const start = performance.now();
+    let counted: Counted | Refusal;
+    let tookMs = 0;
+    try {
+      counted = this.count(call, route, key, received);
+    } finally {
+      if (received.bytes.length > SMALL_BODY_BYTES) {
+        tookMs = performance.now() - start;
+        this.pacer.charge(key.orgId, tookMs / LOOP_SHARE.refused);
+      }
+    }
+    if ('allowed' in counted) return counted;
+    const decision = await this.quota.admit(counted.grant, counted.estimate, call.id);
+    if (!decision.allowed) return decision;
+    if (tookMs > 0)
+      this.pacer.charge(key.orgId, tookMs / LOOP_SHARE.admitted - tookMs / LOOP_SHARE.refused);
+    return [counted, decision];
+  }
+
   /** Apart from the rest, so that the parsed body is not held for as long as a stream lasts. */
   private count(
     { id, parameter }: Call,
     route: Route,
     key: KeyRecord,
-    bytes: Buffer,
+    { bytes, lease }: Received,
   ): Counted | Refusal {
     const request = new RequestBody(bytes, route.counted);
     const { fields } = request;
@@ -83,22 +117,27 @@ export class GatewayService {
     if ('allowed' in grant) return grant;
     const estimate = estimateCall(route, fields, grant.model);
     const model = grant.model.upstreamModel ?? grant.model.model;
+    const body = request.with({ ...route.amend?.(fields), ...('model' in fields && { model }) });
+    if (body !== bytes && !lease.takeForAnswer(body.length)) throw noRoom();
     return {
       route,
+      lease,
       grant,
       estimate,
       model,
       upstream: this.upstreams.serving(grant.model.upstream, key.scope),
-      body: request.with({ ...route.amend?.(fields), ...('model' in fields && { model }) }),
+      body,
       reader: route.readStream?.(fields, estimate),
     };
   }
 
-  private async admitAndForward(call: Call, counted: Counted): Promise<Answer | undefined> {
-    const { route, grant, estimate, upstream } = counted;
+  private async forward(
+    call: Call,
+    counted: Counted,
+    decision: Admission,
+  ): Promise<Answer | undefined> {
+    const { route, grant, upstream } = counted;
     const { dialect } = route;
-    const decision = await this.quota.admit(grant, estimate, call.id);
-    if (!decision.allowed) return wordRefusal(dialect, decision, call.id, this.clock.now());
     const headers = dialect.limitHeaders(decision.limits, this.clock.now());
     const forwarded = await this.forwarder.forward(call, counted, headers);
     const { outcome, relay } = forwarded;
@@ -135,6 +174,7 @@ export class GatewayService {
     outcome: Outcome,
   ): Problem | undefined {
     if (!('failure' in outcome) && isForTheCaller(outcome.status)) return undefined;
+    if ('failure' in outcome && outcome.failure === 'shed') return noRoom();
     const reason = 'failure' in outcome ? outcome.reason : `status ${outcome.status}`;
     if (!('failure' in outcome) || outcome.failure !== 'abandoned') {
       this.log.warn({ requestId: id, upstream: name, scope, reason }, 'An upstream call failed');

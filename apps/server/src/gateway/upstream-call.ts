@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
+import type { Lease } from '../http/capacity.js';
 
 /** A thousand vectors of 2,048 floats are a tenth of this. */
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
@@ -12,7 +13,7 @@ export interface UpstreamReply {
 }
 
 export interface UpstreamFailure {
-  readonly failure: 'timeout' | 'abandoned' | 'broken';
+  readonly failure: 'timeout' | 'abandoned' | 'broken' | 'shed';
   /** What the upstream had begun to answer, if anything. */
   readonly status: number | undefined;
   readonly reason: string;
@@ -22,6 +23,8 @@ export type Outcome = UpstreamReply | UpstreamFailure;
 
 /** Takes a reply's body as it arrives. */
 export interface Sink {
+  /** The bytes that it has taken and cannot pass on yet. */
+  readonly holding: number;
   /** Says whether more is wanted now, only after `resume`, or not at all. */
   take(chunk: Buffer, resume: () => void): 'more' | 'wait' | 'done';
 }
@@ -29,6 +32,7 @@ export interface Sink {
 export interface CallOptions {
   /** For a whole reply, or between the parts of one that goes to a sink. */
   readonly timeoutMs: number;
+  readonly lease: Lease;
   readonly sinkFor: (status: number, headers: IncomingHttpHeaders) => Sink | undefined;
 }
 
@@ -46,6 +50,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
   private sinkIsDone = false;
   private readonly chunks: Buffer[] = [];
   private bytes = 0;
+  private leased = 0;
 
   constructor(
     pool: Dispatcher,
@@ -85,6 +90,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
       this.bytes += chunk.length;
       if (this.bytes > MAX_REPLY_BYTES)
         this.cut('broken', `an answer of over ${MAX_REPLY_BYTES} bytes`);
+      else this.hold(this.bytes);
     } else if (!this.sinkIsDone) {
       this.deadline.refresh();
       const next = this.sink.take(chunk, () => {
@@ -94,6 +100,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
       this.sinkIsDone = next === 'done';
       // The rest is read, so that the connection can be used again.
       if (this.sinkIsDone) this.resolve(this.reply());
+      else this.hold(this.sink.holding);
     }
   }
 
@@ -103,6 +110,12 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
 
   onResponseError(_controller: unknown, error: NodeJS.ErrnoException): void {
     this.end({ failure: 'broken', status: this.status, reason: error.code ?? error.name });
+  }
+
+  private hold(bytes: number): void {
+    if (bytes <= this.leased) return;
+    if (this.options.lease.takeForAnswer(bytes - this.leased)) this.leased = bytes;
+    else this.cut('shed', 'no room for the answer');
   }
 
   private reply(): UpstreamReply {
@@ -126,6 +139,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
 
   private end(outcome: Outcome): void {
     this.ended = true;
+    this.chunks.length = 0;
     clearTimeout(this.deadline);
     clearTimeout(this.grace);
     this.resolve(outcome);

@@ -4,7 +4,8 @@ import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Log } from '../startup/runtime.js';
 import { REQUEST_ID } from './answer.js';
-import { bodyTooLarge, JSON_BODY_LIMIT, notJson, parseJson } from './body.js';
+import { notJson } from './body.js';
+import { limitAftermath } from './exchange.js';
 import { Problem } from './problem.js';
 import { problemAnswer, toProblem } from './problem-answer.js';
 import { randomId } from './random-id.js';
@@ -12,10 +13,10 @@ import { randomId } from './random-id.js';
 /** Nest on Fastify, for every route that is not called once for each model call. */
 export function createAdapter(log: Log): FastifyAdapter {
   const adapter = new FastifyAdapter({
-    bodyLimit: JSON_BODY_LIMIT,
     genReqId: randomId,
     routerOptions: { maxParamLength: 512 },
     frameworkErrors(error: Error, request: FastifyRequest, reply: FastifyReply) {
+      limitAftermath({ request: request.raw, response: reply.raw });
       sendProblem(error, reply.header(REQUEST_ID, request.id), log);
     },
   });
@@ -29,12 +30,10 @@ export function createAdapter(log: Log): FastifyAdapter {
     done();
   });
   void fastify.register(fastifyCookie);
-  fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser(
-    'application/json',
-    { parseAs: 'buffer' },
-    (_request: unknown, bytes: Buffer) => Promise.resolve(bytes).then(parseJson),
-  );
+  fastify.addHook('onSend', (request, reply, _payload, done) => {
+    limitAftermath({ request: request.raw, response: reply.raw });
+    done();
+  });
   return adapter;
 }
 
@@ -67,8 +66,6 @@ function frameworkProblem(error: unknown): Problem | undefined {
     case 404:
     case 414:
       return new Problem('not_found', 'There is no such route.');
-    case 413:
-      return bodyTooLarge(JSON_BODY_LIMIT);
     case 415:
       return notJson();
     default:

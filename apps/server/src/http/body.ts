@@ -1,10 +1,29 @@
 import type { IncomingMessage } from 'node:http';
+import { parseBoundedJson } from '#dialects';
+import { type Lease, noRoom } from './capacity.js';
+import type { Exchange } from './exchange.js';
 import { Problem } from './problem.js';
 
 export const JSON_BODY_LIMIT = 2 * 2 ** 20;
+/** Up to this, a body costs no more than its headers may, and is not worth accounting for. */
+export const SMALL_BODY_BYTES = 16 * 1024;
 
-export function bodyTooLarge(limit: number): Problem {
+const PROGRESS_EVERY_MS = 10_000;
+const MIN_PROGRESS_BYTES = 64 * 1024;
+
+function bodyTooLarge(limit: number): Problem {
   return new Problem('body_too_large', `The body is over the limit of ${limit} bytes.`);
+}
+
+function bodyTooSlow(): Problem {
+  return new Problem(
+    'request_timeout',
+    `The body came too slowly: under ${MIN_PROGRESS_BYTES} bytes in ${PROGRESS_EVERY_MS / 1000} seconds.`,
+  );
+}
+
+function cutShort(): Problem {
+  return new Problem('invalid_request', 'The body was cut short.');
 }
 
 export function notJson(): Problem {
@@ -13,31 +32,79 @@ export function notJson(): Problem {
 
 /** An empty body is undefined: many clients name the JSON type on every call. */
 export function parseJson(bytes: Buffer): unknown {
-  try {
-    return bytes.length === 0 ? undefined : JSON.parse(bytes.toString());
-  } catch {
-    throw new Problem('invalid_request', 'The body is not valid JSON.');
-  }
+  return bytes.length === 0 ? undefined : parseBoundedJson(bytes);
 }
 
-/** Past the limit it rejects at once; Node then discards the rest. */
-export function readBody(request: IncomingMessage, limit: number): Promise<Buffer> {
+/** NaN for a body that comes in chunks. */
+export function declaredLength({ headers }: IncomingMessage): number {
+  return Number(headers['content-length']);
+}
+
+/** Rejects as soon as it can tell, and keeps nothing of a body that it has refused. */
+export function readBody(
+  { request, response }: Exchange,
+  limit: number,
+  lease?: Lease,
+): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    if (Number(request.headers['content-length']) > limit) throw bodyTooLarge(limit);
-    const cutShort = (): void => {
-      reject(new Problem('invalid_request', 'The body was cut short.'));
-    };
-    if (request.destroyed) cutShort();
-    const chunks: Buffer[] = [];
+    const { 'content-encoding': encoding, expect } = request.headers;
+    if (encoding && encoding.toLowerCase() !== 'identity') {
+      throw new Problem(
+        'unsupported_media_type',
+        'A compressed body is not accepted. Send it as it is, without Content-Encoding.',
+      );
+    }
+    let leased = declaredLength(request) || 0;
+    if (leased > limit) throw bodyTooLarge(limit);
+    if (lease?.takeForRequest(leased) === false) throw noRoom();
+    if (request.destroyed) throw cutShort();
+    if (expect && request.httpVersion === '1.1') response.writeContinue();
+
+    // One buffer, since a body may come a byte at a time, and each chunk costs a hundred more.
+    let body: Buffer | undefined;
     let length = 0;
-    request.on('data', (chunk: Buffer) => {
-      length += chunk.length;
-      if (length <= limit) chunks.push(chunk);
-      else if (length - chunk.length <= limit) reject(bodyTooLarge(limit));
-    });
+    let lengthBefore = 0;
+    const progress = setInterval(() => {
+      if (length - lengthBefore < MIN_PROGRESS_BYTES) refuse(bodyTooSlow());
+      lengthBefore = length;
+    }, PROGRESS_EVERY_MS);
+    const refuse = (problem: Problem): void => {
+      clearInterval(progress);
+      request.off('data', take);
+      body = undefined;
+      reject(problem);
+    };
+    const take = (chunk: Buffer): void => {
+      const needed = length + chunk.length;
+      if (needed > leased) {
+        const size = Math.min(2 * needed, limit);
+        if (needed > limit || lease?.takeForRequest(size - leased) === false) {
+          refuse(needed > limit ? bodyTooLarge(limit) : noRoom());
+          return;
+        }
+        leased = size;
+      }
+      if (!body) {
+        body = chunk;
+      } else {
+        if (needed > body.length) body = grown(body, leased);
+        chunk.copy(body, length);
+      }
+      length = needed;
+    };
+    request.on('data', take);
     request.on('end', () => {
-      resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+      clearInterval(progress);
+      resolve(body?.length === length ? body : (body ?? Buffer.alloc(0)).subarray(0, length));
     });
-    request.on('error', cutShort);
+    request.on('error', () => {
+      refuse(cutShort());
+    });
   });
+}
+
+function grown(buffer: Buffer, size: number): Buffer {
+  const larger = Buffer.allocUnsafe(size);
+  buffer.copy(larger);
+  return larger;
 }

@@ -1,28 +1,29 @@
 import { once } from 'node:events';
-import {
-  createServer,
-  type IncomingMessage,
-  type RequestListener,
-  type ServerResponse,
-} from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
 import type { Log } from '../startup/runtime.js';
 import { type Answer, REQUEST_ID } from './answer.js';
-import type { Problem } from './problem.js';
-import { toProblem } from './problem-answer.js';
+import { SMALL_BODY_BYTES } from './body.js';
+import { noRoom } from './capacity.js';
+import { answerClientError, HEADERS_TIMEOUT_MS, RECEIVE_TIMEOUT_MS } from './client-error.js';
+import { type Exchange, limitAftermath } from './exchange.js';
+import { Problem } from './problem.js';
+import { problemAnswer, toProblem } from './problem-answer.js';
 import { randomId } from './random-id.js';
 
-const RECEIVE_TIMEOUT_MS = 120_000;
+/** Of connections, and of calls, since a connection may pipeline any number. */
+const MAX_OPEN = 20_000;
+/** So many more connections are taken to be told 503, and the rest are dropped. */
+const MAX_SURPLUS = 1000;
+const CHECK_TIMEOUTS_EVERY_MS = 1000;
 /** Longer than a load balancer's usual 60 s, so that it is never we who close under a new request. */
 const KEEP_ALIVE_MS = 72_000;
 const CLOSE_IDLE_EVERY_MS = 50;
 /** Leaves time to bill the calls that are then cut, within the usual 30 s before a SIGKILL. */
 const DRAIN_MS = 25_000;
 
-export interface Call {
+export interface Call extends Exchange {
   readonly id: string;
-  readonly request: IncomingMessage;
-  readonly response: ServerResponse;
   /** What stood in place of `{...}` in the route's path, still percent-encoded. */
   readonly parameter: string | undefined;
 }
@@ -42,11 +43,30 @@ export class CallPlane {
   private readonly routes = new Map<string, CallRoute>();
   private readonly templates: { before: string; after: string; route: CallRoute }[] = [];
   private readonly server = createServer({
+    headersTimeout: HEADERS_TIMEOUT_MS,
+    connectionsCheckingInterval: CHECK_TIMEOUTS_EVERY_MS,
+    requireHostHeader: false,
     requestTimeout: RECEIVE_TIMEOUT_MS,
     keepAliveTimeout: KEEP_ALIVE_MS,
   });
+  private readonly surplus = new WeakSet<Socket>();
+  private connections = 0;
+  private calls = 0;
 
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly log: Log,
+    private readonly maxOpen = MAX_OPEN,
+  ) {
+    this.server.maxConnections = maxOpen + MAX_SURPLUS;
+    this.server.on('clientError', answerClientError).on('connection', (socket: Socket) => {
+      if (this.connections >= maxOpen) {
+        this.surplus.add(socket);
+        return;
+      }
+      this.connections += 1;
+      socket.once('close', () => (this.connections -= 1));
+    });
+  }
 
   add(method: 'GET' | 'POST', path: string, route: CallRoute): void {
     const [before, after] = `${method} ${path}`.split(/\{\w+\}/) as [string, string?];
@@ -56,7 +76,7 @@ export class CallPlane {
 
   /** Resolves with the server's URL. */
   async listen(host: string, port: number, otherwise: RequestListener): Promise<string> {
-    this.server.on('request', (request, response) => {
+    const dispatch: RequestListener = (request, response) => {
       const name = routeName(request);
       const route = this.routes.get(name);
       const template = route
@@ -65,10 +85,22 @@ export class CallPlane {
             ({ before, after }) => name.startsWith(before) && name.endsWith(after),
           );
       const parameter = template && name.slice(template.before.length, -template.after.length);
+      const problem = this.problemAtTheDoor(request);
       const found = route ?? template?.route;
-      if (found) void this.serve(found, { id: randomId(), request, response, parameter });
-      else otherwise(request, response);
-    });
+      if (!found && !problem) {
+        otherwise(request, response);
+        return;
+      }
+      const call = { id: randomId(), request, response, parameter };
+      if (problem) {
+        response.shouldKeepAlive = false;
+        this.send(call, found ? found.word(problem, call) : problemAnswer(problem));
+      } else if (found) {
+        void this.serve(found, call);
+      }
+    };
+    // A caller who asks before sending a body is told to go on only when it is about to be read.
+    this.server.on('request', dispatch).on('checkContinue', dispatch);
     await once(this.server.listen(port, host), 'listening');
     const { address, family, port: boundPort } = this.server.address() as AddressInfo;
     return `http://${family === 'IPv6' ? `[${address}]` : address}:${boundPort}`;
@@ -87,15 +119,27 @@ export class CallPlane {
     clearInterval(sweeper);
   }
 
+  private problemAtTheDoor({ socket, headers, httpVersion }: IncomingMessage): Problem | undefined {
+    if (this.calls >= this.maxOpen || this.surplus.has(socket)) return noRoom();
+    if (headers.host !== undefined || httpVersion !== '1.1') return undefined;
+    return new Problem('invalid_request', 'The Host header is missing.');
+  }
+
   private async serve(route: CallRoute, call: Call): Promise<void> {
     let answer: Answer | undefined;
+    this.calls += 1;
     try {
       answer = await route.serve(call);
     } catch (error) {
       answer = route.word(toProblem(error, call.id, this.log), call);
     }
-    if (!answer) return;
-    const { status, headers, body } = answer;
+    this.calls -= 1;
+    if (answer) this.send(call, answer);
+    else limitAftermath(call);
+  }
+
+  private send(call: Call, { status, headers, body }: Answer): void {
+    if (!call.request.complete || body.length > SMALL_BODY_BYTES) limitAftermath(call);
     if (!this.server.listening) call.response.shouldKeepAlive = false;
     call.response
       .writeHead(status, {

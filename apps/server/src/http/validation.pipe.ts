@@ -1,10 +1,11 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   type ArgumentMetadata,
   Injectable,
   type ValidationError,
   ValidationPipe,
 } from '@nestjs/common';
-import { isObject } from '#dialects';
+import { type Fields, isObject } from '#dialects';
 import { type FieldError, Problem, UNKNOWN_FIELD } from './problem.js';
 
 const MAX_DEPTH = 8;
@@ -13,6 +14,19 @@ const MAX_FIELDS = 50;
 /** In a whole body, unless its DTO has a static `maxValues`. */
 const MAX_VALUES = 500;
 const MAX_ERRORS = 20;
+const ITEMS_PER_TURN = 100;
+
+interface LongList {
+  readonly field: string;
+  readonly maxItems: number;
+}
+
+/** What a DTO's class may say of its size. */
+interface Sized {
+  readonly maxValues?: number;
+  /** The field whose items are too many to validate in one turn of the event loop. */
+  readonly longList?: LongList;
+}
 
 @Injectable()
 export class StrictValidationPipe extends ValidationPipe {
@@ -31,13 +45,46 @@ export class StrictValidationPipe extends ValidationPipe {
     if (metadata.type === 'custom') return Promise.resolve(value);
     if (metadata.type === 'body' && !isObject(value))
       throw Problem.invalid('body', 'must be a JSON object');
-    screen(
-      value,
-      metadata.data ?? '',
-      (metadata.metatype as { maxValues?: number } | undefined)?.maxValues,
-    );
-    return super.transform(value, metadata);
+    const { maxValues, longList } = (metadata.metatype ?? {}) as Sized;
+    screen(value, metadata.data ?? '', maxValues);
+    return longList
+      ? this.inSlices(value as Fields, longList, metadata)
+      : super.transform(value, metadata);
   }
+
+  private async inSlices(
+    body: Fields,
+    { field, maxItems }: LongList,
+    metadata: ArgumentMetadata,
+  ): Promise<unknown> {
+    const check = async (list: unknown): Promise<Record<string, unknown[]>> =>
+      (await super.transform({ ...body, [field]: list }, metadata)) as Record<string, unknown[]>;
+    const list = body[field];
+    if (!Array.isArray(list)) return check(list);
+    if (list.length > maxItems)
+      throw Problem.invalid(field, `must be a list of at most ${maxItems} items`);
+    const items: unknown[] = [];
+    for (let first = 0; first < list.length; first += ITEMS_PER_TURN) {
+      await nextTurn();
+      const slice = await check(list.slice(first, first + ITEMS_PER_TURN)).catch(
+        (error: unknown) => {
+          throw renumbered(error, first);
+        },
+      );
+      items.push(...(slice[field] ?? []));
+    }
+    return Object.assign(await check([]), { [field]: items });
+  }
+}
+
+/** A slice's errors count its items from zero. */
+function renumbered(error: unknown, first: number): unknown {
+  if (!(error instanceof Problem) || !error.errors) return error;
+  const errors = error.errors.map(({ field, message }) => ({
+    field: field.replace(/\d+/, (index) => String(first + Number(index))),
+    message,
+  }));
+  return Problem.inFields(error.code, errors);
 }
 
 function below(path: string, name: string): string {

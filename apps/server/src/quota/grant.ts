@@ -26,13 +26,18 @@ export interface Grant {
 }
 
 /** A changed key or catalogue is a new object, so a grant is dropped along with what it came from. */
-const grants = new WeakMap<Model, WeakMap<KeyRecord, Grant>>();
+let grants = new WeakMap<Model, WeakMap<KeyRecord, Grant>>();
+let made = 0;
+/** Keys times models may be millions. Starting afresh costs a call nothing, unlike keeping an order. */
+const MAX_GRANTS = 200_000;
 
 export function grantFor(key: KeyRecord, model: Model, catalogue: Catalogue): Grant {
-  let byKey = grants.get(model);
-  if (!byKey) grants.set(model, (byKey = new WeakMap()));
-  let grant = byKey.get(key);
-  if (!grant) byKey.set(key, (grant = makeGrant(key, model, catalogue)));
+  const known = grants.get(model)?.get(key);
+  if (known) return known;
+  made += 1;
+  if (made % MAX_GRANTS === 0) grants = new WeakMap();
+  const grant = makeGrant(key, model, catalogue);
+  grants.set(model, (grants.get(model) ?? new WeakMap<KeyRecord, Grant>()).set(key, grant));
   return grant;
 }
 

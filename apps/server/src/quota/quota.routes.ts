@@ -4,8 +4,16 @@ import { REFUSAL_STATUS } from '#policy';
 import { Authenticator } from '../access/authenticator.js';
 import { demand } from '../access/principal.js';
 import type { Answer } from '../http/answer.js';
-import { JSON_BODY_LIMIT, notJson, parseJson, readBody } from '../http/body.js';
-import type { CallPlane, CallRoute } from '../http/call-plane.js';
+import {
+  declaredLength,
+  JSON_BODY_LIMIT,
+  notJson,
+  parseJson,
+  readBody,
+  SMALL_BODY_BYTES,
+} from '../http/body.js';
+import type { Call, CallPlane, CallRoute } from '../http/call-plane.js';
+import { Capacity, type Lease } from '../http/capacity.js';
 import { compileCheck, compileWriter } from '../http/compiled-schema.js';
 import { Problem } from '../http/problem.js';
 import { problemAnswer } from '../http/problem-answer.js';
@@ -19,6 +27,7 @@ export class QuotaRoutes {
   constructor(
     private readonly api: DecisionApi,
     private readonly authenticator: Authenticator,
+    private readonly capacity: Capacity,
   ) {}
 
   register(plane: CallPlane): void {
@@ -63,17 +72,22 @@ export class QuotaRoutes {
     check: (body: unknown) => Request,
     answer: (request: Request, id: string) => Promise<Answer>,
   ): CallRoute {
-    const { authenticator } = this;
+    const { authenticator, capacity } = this;
+    const readAndAnswer = (call: Call, lease?: Lease): Promise<Answer> =>
+      readBody(call, JSON_BODY_LIMIT, lease).then((bytes) =>
+        answer(check(parseJson(bytes)), call.id),
+      );
     return {
       word: problemAnswer,
-      async serve({ id, request }) {
-        const { authorization, 'content-type': type = '' } = request.headers;
-        demand(
-          authenticator.known(authorization) ?? (await authenticator.authenticate(authorization)),
-          'quota:decide',
-        );
+      async serve(call) {
+        const { authorization, 'content-type': type = '' } = call.request.headers;
+        const caller =
+          authenticator.known(authorization) ?? (await authenticator.authenticate(authorization));
+        demand(caller, 'quota:decide');
         if (!JSON_TYPE.test(type)) throw notJson();
-        return await answer(check(parseJson(await readBody(request, JSON_BODY_LIMIT))), id);
+        return await (declaredLength(call.request) <= SMALL_BODY_BYTES
+          ? readAndAnswer(call)
+          : capacity.during(call, caller.id, (lease) => readAndAnswer(call, lease)));
       },
     };
   }

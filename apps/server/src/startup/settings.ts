@@ -27,6 +27,7 @@ export abstract class Settings {
   abstract readonly dataDir: string;
   abstract readonly adminToken: string | undefined;
   abstract readonly bodyLimitBytes: number;
+  abstract readonly bufferBytes: number;
   abstract readonly upstreamTimeoutMs: number;
   abstract readonly logLevel: string;
   abstract readonly webhook: WebhookSetting | undefined;
@@ -102,6 +103,11 @@ export function readSettings(environment: Environment): Settings {
       'must be set along with TOKENWEIR_WEBHOOK_URL',
     );
 
+  const bodyLimitMb = read('TOKENWEIR_BODY_LIMIT_MB', wholeNumber(1, 500)) ?? 32;
+  // With less, the largest body and its amended copy would not fit in one organization's share.
+  const leastBufferMb = 4 * bodyLimitMb;
+  const bufferMb = read('TOKENWEIR_BUFFER_MB', wholeNumber(leastBufferMb, 1_000_000));
+
   return {
     webhook: webhookUrl && secret ? { url: webhookUrl, secret } : undefined,
     host: env.HOST ?? '127.0.0.1',
@@ -113,7 +119,8 @@ export function readSettings(environment: Environment): Settings {
     redisUrl: read('REDIS_URL', url(/^rediss?$/, 'redis://host:6379')),
     dataDir: resolve(env.TOKENWEIR_DATA_DIR ?? '.tokenweir'),
     adminToken: read('TOKENWEIR_ADMIN_TOKEN', credential.min(24, 'must be 24 characters or more')),
-    bodyLimitBytes: (read('TOKENWEIR_BODY_LIMIT_MB', wholeNumber(1, 500)) ?? 32) * 2 ** 20,
+    bodyLimitBytes: bodyLimitMb * 2 ** 20,
+    bufferBytes: (bufferMb ?? Math.max(1024, leastBufferMb)) * 2 ** 20,
     upstreamTimeoutMs: read('TOKENWEIR_UPSTREAM_TIMEOUT_MS', wholeNumber(1, 1_800_000)) ?? 600_000,
     logLevel:
       read('TOKENWEIR_LOG_LEVEL', z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`)) ??

@@ -23,6 +23,7 @@ export class UsageEventDto implements Usage {
 export class ImportDto {
   /** Each event, and its eleven fields. */
   static readonly maxValues = 1 + MAX_EVENTS * 12;
+  static readonly longList = { field: 'events', maxItems: MAX_EVENTS };
 
   @NestedList(UsageEventDto, MAX_EVENTS) events!: UsageEventDto[];
 }

@@ -11,8 +11,9 @@ import {
 } from '@nestjs/common';
 import { ApiExtraModels, ApiOkResponse, getSchemaPath } from '@nestjs/swagger';
 import { stringify } from 'csv-stringify/sync';
-import type { FastifyRequest } from 'fastify';
 import { map, type Observable } from 'rxjs';
+import type { AuthenticatedRequest } from '../access/route.js';
+import { noRoom } from '../http/capacity.js';
 
 /** A report. Whatever else it holds, such as totals, is sent in JSON alone. */
 export interface Table {
@@ -22,16 +23,37 @@ export interface Table {
 }
 
 const ROWS_PER_TURN = 500;
+const BYTES_PER_ROW = 1024;
+
+/** Decisions go on between the parts of a long report. */
+async function* slicesOf(items: object[]): AsyncGenerator<object[]> {
+  for (let row = 0; row < items.length; row += ROWS_PER_TURN) {
+    await nextTurn();
+    yield items.slice(row, row + ROWS_PER_TURN);
+  }
+}
+
+async function* jsonParts({ items, ...rest }: Table): AsyncGenerator<string> {
+  yield JSON.stringify({ ...rest, columns: undefined, items: [] }).slice(0, -']}'.length);
+  let separator = '';
+  for await (const slice of slicesOf(items)) {
+    yield separator + JSON.stringify(slice).slice(1, -1);
+    separator = ',';
+  }
+  yield ']}';
+}
+
+function toJson(table: Table): StreamableFile {
+  return new StreamableFile(Readable.from(jsonParts(table)), {
+    type: 'application/json; charset=utf-8',
+  });
+}
 
 /** Tenants choose the names in it, so none may run as a formula. The BOM tells Excel that it is UTF-8. */
 async function* csvParts({ columns, items }: Table): AsyncGenerator<string> {
   const options = { columns, escape_formulas: true, quoted_match: /[;\t\n\r]/ };
   yield stringify([], { ...options, header: true, bom: true });
-  for (let row = 0; row < items.length; row += ROWS_PER_TURN) {
-    // Decisions go on between the parts of a long report.
-    await nextTurn();
-    yield stringify(items.slice(row, row + ROWS_PER_TURN), options);
-  }
+  for await (const slice of slicesOf(items)) yield stringify(slice, options);
 }
 
 function toCsv(table: Table, fileName: string): StreamableFile {
@@ -44,13 +66,16 @@ function toCsv(table: Table, fileName: string): StreamableFile {
 function chooseFormat(fileName: string): NestInterceptor {
   return {
     intercept(context: ExecutionContext, next: CallHandler<Table>): Observable<object> {
-      const { query, headers } = context
-        .switchToHttp()
-        .getRequest<FastifyRequest<{ Querystring: { format?: string } }>>();
-      const asCsv = query.format ? query.format === 'csv' : headers.accept?.startsWith('text/csv');
-      return next
-        .handle()
-        .pipe(map((table) => (asCsv ? toCsv(table, fileName) : { ...table, columns: undefined })));
+      const { query, headers, lease } = context.switchToHttp().getRequest<AuthenticatedRequest>();
+      const { format } = query as { format?: string };
+      const asCsv = format ? format === 'csv' : headers.accept?.startsWith('text/csv');
+      return next.handle().pipe(
+        map((table) => {
+          // It stays in memory for as long as the caller takes to read it.
+          if (!lease?.takeForAnswer(table.items.length * BYTES_PER_ROW)) throw noRoom();
+          return asCsv ? toCsv(table, fileName) : toJson(table);
+        }),
+      );
     },
   };
 }

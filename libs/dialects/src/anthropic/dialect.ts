@@ -1,6 +1,6 @@
 import { isSpendRefusal, type Refusal, REFUSAL_STATUS } from '#policy';
-import { type Dialect, header } from '../dialect.js';
-import { bearerSecret, type ResponseHeaders, tightest } from '../headers.js';
+import { BEARER_KEYS, type Dialect, header } from '../dialect.js';
+import { type ResponseHeaders, tightest } from '../headers.js';
 
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',
@@ -17,8 +17,7 @@ function detailsOf({ code }: Refusal): object | undefined {
 }
 
 export const ANTHROPIC: Dialect = {
-  keyOf: (headers) =>
-    header(headers, 'x-api-key') ?? bearerSecret(header(headers, 'authorization')),
+  keyOf: (headers) => header(headers, 'x-api-key') ?? BEARER_KEYS.keyOf(headers),
   credential: (key) => ({ 'x-api-key': key }),
   forwarded: ['anthropic-version', 'anthropic-beta'],
   statuses: { ...REFUSAL_STATUS, invalid_api_key: 401, unknown_model: 404 },

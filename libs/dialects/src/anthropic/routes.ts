@@ -1,5 +1,6 @@
+import { requiredList } from '../batch.js';
 import { imageSize, patches } from '../image-size.js';
-import { type AttachmentTokens, highestOf, promptTokens, required } from '../prompt.js';
+import { type AttachmentTokens, highestOf, promptTokens } from '../prompt.js';
 import { isObject } from '../request-body.js';
 import type { Route } from '../route.js';
 import { StreamTally } from '../stream-tally.js';
@@ -21,6 +22,13 @@ const attachmentTokens: AttachmentTokens = ({ type, source }, mayRead) => {
   return Math.min(patches(size, PATCH_SIDE), MAX_IMAGE_TOKENS);
 };
 
+const COUNTS = [
+  'input_tokens',
+  'output_tokens',
+  'cache_read_input_tokens',
+  'cache_creation_input_tokens',
+];
+
 const MESSAGES: Route = {
   dialect: ANTHROPIC,
   prefix: '/anthropic',
@@ -32,7 +40,10 @@ const MESSAGES: Route = {
     const { system, tools, output_config: output } = fields;
     return {
       inputTokens: promptTokens(
-        { content: [required(fields, 'messages'), system], definitions: [tools, output] },
+        {
+          content: [requiredList('messages', fields.messages), system],
+          definitions: [tools, output],
+        },
         attachmentTokens,
       ),
       maxOutputTokens: highestOf(fields, 'max_tokens'),
@@ -47,8 +58,7 @@ const MESSAGES: Route = {
       const told = isObject(message) ? message.usage : usage;
       if (isObject(told)) {
         // Counts are totals so far, and null where they have not changed.
-        for (const [name, count] of Object.entries(told))
-          if (typeof count === 'number') counts[name] = count;
+        for (const name of COUNTS) if (typeof told[name] === 'number') counts[name] = told[name];
         tally.reported = readUsage({ input_tokens: inputTokens, ...counts });
         tally.complete = type === 'message_delta';
       }

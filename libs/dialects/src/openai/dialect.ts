@@ -1,6 +1,6 @@
 import { isSpendRefusal, type Refusal, REFUSAL_STATUS } from '#policy';
-import { type Dialect, type Fault, header } from '../dialect.js';
-import { bearerSecret, rateLimitHeaders } from '../headers.js';
+import { BEARER_KEYS, type Dialect, type Fault, header } from '../dialect.js';
+import { rateLimitHeaders } from '../headers.js';
 
 function typeAndCode({ code, dimension }: Refusal): [type: string, code: string] {
   if (isSpendRefusal(code)) return ['insufficient_quota', code];
@@ -13,8 +13,7 @@ function typeAndCode({ code, dimension }: Refusal): [type: string, code: string]
 }
 
 export const OPENAI: Dialect = {
-  keyOf: (headers) => bearerSecret(header(headers, 'authorization')),
-  credential: (key) => ({ authorization: `Bearer ${key}` }),
+  ...BEARER_KEYS,
   forwarded: [],
   statuses: { ...REFUSAL_STATUS, invalid_api_key: 401, unknown_model: 404 },
   errorBody({ status, message, refusal }) {
@@ -35,7 +34,7 @@ function azureCode({ status, refusal }: Fault): string {
 }
 
 export const AZURE: Dialect = {
-  keyOf: (headers) => header(headers, 'api-key') ?? OPENAI.keyOf(headers),
+  keyOf: (headers) => header(headers, 'api-key') ?? BEARER_KEYS.keyOf(headers),
   credential: (key) => ({ 'api-key': key }),
   forwarded: [],
   statuses: OPENAI.statuses,

@@ -1,6 +1,7 @@
 import { MAX_AMOUNT } from '#policy';
 import { BadRequest } from '../bad-request.js';
-import { flag, highestOf, promptTokens, required } from '../prompt.js';
+import { requiredList } from '../batch.js';
+import { flag, highestOf, promptTokens } from '../prompt.js';
 import { type Fields, isObject } from '../request-body.js';
 import type { Route, RouteShape } from '../route.js';
 import { StreamTally } from '../stream-tally.js';
@@ -31,7 +32,7 @@ const CHAT: RouteShape = {
   ],
   estimate(fields) {
     const { tools, functions, response_format: format, prediction } = fields;
-    const content = [required(fields, 'messages'), prediction];
+    const content = [requiredList('messages', fields.messages), prediction];
     const choices = Math.max(1, highestOf(fields, 'n', 'best_of') ?? 1);
     const cap = highestOf(fields, 'max_tokens', 'max_completion_tokens');
     return {

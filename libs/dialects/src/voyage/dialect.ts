@@ -1,6 +1,6 @@
 import { type Refusal, REFUSAL_STATUS } from '#policy';
-import { type Dialect, header, type WordedRefusal, wordRefusal } from '../dialect.js';
-import { bearerSecret, rateLimitHeaders } from '../headers.js';
+import { BEARER_KEYS, type Dialect, type WordedRefusal, wordRefusal } from '../dialect.js';
+import { rateLimitHeaders } from '../headers.js';
 
 /** Voyage's Python SDK raises its typed errors only if the body has `detail`. */
 export function voyageError(detail: string): string {
@@ -8,8 +8,7 @@ export function voyageError(detail: string): string {
 }
 
 export const VOYAGE: Dialect = {
-  keyOf: (headers) => bearerSecret(header(headers, 'authorization')),
-  credential: (key) => ({ authorization: `Bearer ${key}` }),
+  ...BEARER_KEYS,
   forwarded: [],
   // Voyage's SDKs retry every 429, whatever its headers say.
   statuses: { ...REFUSAL_STATUS, invalid_api_key: 401, request_too_large: 400 },

@@ -2,7 +2,7 @@ import type { Usage } from '#policy';
 import { BadRequest } from '../bad-request.js';
 import { textTokens } from '../estimate.js';
 import { type Fields, isObject } from '../request-body.js';
-import { batchOf, type Sizes, truncatedAt } from '../batch.js';
+import { batchOf, requiredList, type Sizes, truncatedAt } from '../batch.js';
 import { base64Picture, type Picture, UNSIZED_PICTURE } from './pixels.js';
 
 const PICTURES = new Map<string, (value: string) => Picture>([
@@ -41,9 +41,7 @@ export function estimateMultimodal(fields: Fields, model: Sizes): Usage {
 /** Each piece as a picture, or as a text's tokens. */
 function* contentOf(input: unknown, index: number): Generator<Picture | number> {
   const content = isObject(input) ? input.content : undefined;
-  if (!Array.isArray(content))
-    throw new BadRequest(`"inputs[${index}].content" is required, as a list.`);
-  for (const piece of content as unknown[]) {
+  for (const piece of requiredList(`inputs[${index}].content`, content)) {
     const type = isObject(piece) && typeof piece.type === 'string' ? piece.type : '';
     const value = isObject(piece) ? piece[type] : undefined;
     const read = type === 'text' ? textTokens : PICTURES.get(type);

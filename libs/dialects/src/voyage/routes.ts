@@ -1,4 +1,4 @@
-import type { Usage } from '#policy';
+import { MAX_AMOUNT, type Usage } from '#policy';
 import { BadRequest } from '../bad-request.js';
 import { textTokens } from '../estimate.js';
 import { isObject } from '../request-body.js';
@@ -74,7 +74,7 @@ export const VOYAGE_ROUTES: readonly Route[] = SHAPES.map((shape) => ({
 function sum(inputs: readonly unknown[], cap: number, tokensOf: (input: unknown) => number): Usage {
   let inputTokens = 0;
   for (const input of inputs) inputTokens += Math.min(tokensOf(input), cap);
-  return { inputTokens };
+  return { inputTokens: Math.min(inputTokens, MAX_AMOUNT) };
 }
 
 function isTokenArray(value: unknown): value is number[] {

@@ -1,0 +1,278 @@
+import { once } from 'node:events';
+import pg from 'pg';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { countOf, OPERATOR_TOKEN, postHead, sendRaw, times } from '#harness';
+import { Pacer } from '../src/gateway/pacer.js';
+import { CallPlane } from '../src/http/call-plane.js';
+import { Capacity } from '../src/http/capacity.js';
+import { Turns } from '../src/http/turns.js';
+import { answering, useServer } from './server.js';
+
+const MB = 2 ** 20;
+const server = useServer({ TOKENWEIR_BODY_LIMIT_MB: '2', TOKENWEIR_BUFFER_MB: '8' });
+
+const allIsFree = () =>
+  expect.poll(() => server.get(Capacity).free, { timeout: 10_000 }).toBe(8 * MB);
+
+/** A request that has sent its head and waits to be asked for its body. */
+function announce(path, headers) {
+  const call = sendRaw(server.api.url, postHead(path, { expect: '100-continue', ...headers }));
+  onTestFinished(() => call.socket.destroy());
+  return call;
+}
+
+describe('the buffer', () => {
+  it("sheds an organization's calls past half of it, uncounted, and still serves another's", async () => {
+    const [busy, quiet] = await times(2, () => server.api.createTenant());
+    server.upstream.handle = () => undefined;
+    const held = times(63, () => server.api.embed(busy.key));
+    await vi.waitFor(() => expect(server.upstream.calls).toHaveLength(63), 10_000);
+    server.upstream.handle = ({ answer }) => answer();
+
+    const shed = await server.api.embed(busy.key);
+    expect([shed.status, shed.headers.get('retry-after')]).toEqual([503, '1']);
+    expect((await server.api.embed(quiet.key)).status).toBe(200);
+    for (const call of server.upstream.calls.slice(0, 63)) call.answer();
+    expect(countOf(await held, 200)).toBe(63);
+    expect((await server.api.used(busy.id)).rpm).toBe(63);
+    await allIsFree();
+  });
+
+  it.each(['/v1/embeddings', '/v1/quota/batch', '/admin/v1/orgs'])(
+    'has %s shed a body before it is sent, and gets back what callers who left had taken',
+    async (path) => {
+      const secret =
+        path === '/v1/embeddings' ? (await server.api.createTenant()).key : OPERATOR_TOKEN;
+      const headers = { authorization: `Bearer ${secret}`, 'content-length': 1.5 * MB };
+      const calls = [];
+      for (const status of [100, 100, 503]) {
+        calls.push(announce(path, headers));
+        expect((await calls.at(-1).answer).status).toBe(status);
+      }
+      for (const { socket } of calls) socket.destroy();
+      await allIsFree();
+    },
+  );
+
+  it.each([
+    ['an answer', 'application/json', '"'],
+    ['an event', 'text/event-stream', 'data: '],
+  ])('cuts %s that does not fit', async (_what, type, start) => {
+    const { key } = await server.api.createTenant();
+    await server.api.putPricedModel('talker', {
+      kind: 'chat',
+      upstream: 'chat',
+      pricing: { inputPerMillion: '0' },
+    });
+    server.upstream.handle = ({ response }) =>
+      response.writeHead(200, { 'content-type': type }).write(start + 'x'.repeat(7 * MB));
+    const reply = await server.api
+      .as(key)
+      .send('POST', '/openai/v1/chat/completions', { model: 'talker', messages: [], stream: true });
+    expect(reply.text).toContain('in flight');
+    await allIsFree();
+  });
+
+  it('passes an answer that is larger than the share for requests', async () => {
+    const { key } = await server.api.createTenant();
+    server.upstream.handle = answering(200, { data: 'x'.repeat(5 * MB) });
+    expect((await server.api.embed(key)).body.data).toHaveLength(5 * MB);
+    await allIsFree();
+  });
+
+  it('gets back what pipelined calls took when their connection closes', async () => {
+    const { key } = await server.api.createTenant();
+    server.upstream.handle = () => undefined;
+    const body = JSON.stringify({ model: 'voyage-4', input: 'a' });
+    const head = postHead('/v1/embeddings', {
+      authorization: `Bearer ${key}`,
+      'content-length': body.length,
+    });
+    const { socket } = sendRaw(server.api.url, (head + body).repeat(20));
+    await vi.waitFor(() => expect(server.upstream.calls).toHaveLength(20), 10_000);
+    socket.destroy();
+    for (const call of server.upstream.calls) call.answer();
+    await allIsFree();
+  });
+});
+
+it('puts together a body that comes in chunks of any size', async () => {
+  const { key } = await server.api.createTenant();
+  const input = Array.from({ length: 9000 }, (_, index) => index).join(' ');
+  const body = JSON.stringify({ model: 'voyage-4', input });
+  let chunks = '';
+  for (let [at, size] = [0, 1]; at < body.length; at += size, size = (size * 7) % 1009) {
+    const chunk = body.slice(at, at + size);
+    chunks += `${chunk.length.toString(16)}\r\n${chunk}\r\n`;
+  }
+  const head = postHead('/v1/embeddings', {
+    authorization: `Bearer ${key}`,
+    'transfer-encoding': 'chunked',
+  });
+  const { answer, socket } = sendRaw(server.api.url, `${head}${chunks}0\r\n\r\n`);
+  expect((await answer).status).toBe(200);
+  socket.destroy();
+  expect(String(server.upstream.calls[0].body)).toBe(body);
+});
+
+it.each([
+  ['/admin/v1/orgs', {}, 401],
+  ['/admin/v1/orgs', { authorization: 'Bearer wrong' }, 401],
+  ['/admin/v1/orgs', { cookie: 'tokenweir_session=wrong' }, 401],
+  ['/v1/quota/batch', {}, 401],
+  ['/v1/embeddings', {}, 401],
+  ['/nowhere', {}, 404],
+])('%s answers a stranger with %j without asking for the body', async (path, headers, status) => {
+  expect((await announce(path, { ...headers, 'content-length': MB }).answer).status).toBe(status);
+});
+
+it("makes an organization's fifth admin call wait, and nobody else's", async () => {
+  const [{ orgId }, other] = await times(2, () => server.api.createTenant());
+  const owner = await server.api.createToken('org_owner', { orgId });
+  const headers = { authorization: `Bearer ${owner}`, 'content-length': 10 };
+  const upload = () => announce(`/admin/v1/orgs/${orgId}/projects`, headers);
+  const four = [upload(), upload(), upload(), upload()];
+  await Promise.all(four.map(({ answer }) => answer));
+  const fifth = upload();
+  const neighbour = server.api.as(
+    await server.api.createToken('org_owner', { orgId: other.orgId }),
+  );
+  const theirs = neighbour.admin('GET', `/orgs/${other.orgId}`);
+  expect((await Promise.race([fifth.answer, theirs])).status).toBe(200);
+  four[0].socket.destroy();
+  expect((await fifth.answer).status).toBe(100);
+});
+
+it('charges an organization for the time that a large refused body took', async () => {
+  const { orgId, key } = await server.api.createTenant({ tpm: 10 });
+  const charge = vi.spyOn(server.get(Pacer), 'charge');
+  await server.api.embed(key, 'x'.repeat(100));
+  expect(charge).not.toHaveBeenCalled();
+  expect((await server.api.embed(key, 'x'.repeat(MB))).status).toBe(400);
+  expect(charge.mock.calls).toEqual([[orgId, expect.toSatisfy((ms) => ms > 0)]]);
+});
+
+it('lets a large body pass those of an organization that has had its time', async () => {
+  const pacer = new Pacer();
+  let hasLeft = false;
+  pacer.charge('busy', 60_000);
+  const busy = pacer.turn('busy', () => hasLeft).then(() => 'busy');
+  const quiet = pacer.turn('quiet', () => false).then(() => 'quiet');
+  expect(await Promise.race([busy, quiet])).toBe('quiet');
+  hasLeft = true;
+  await busy;
+});
+
+it('gives the next its turn after work that failed', async () => {
+  const turns = new Turns(1);
+  const failing = turns.take('a', () => Promise.reject(new Error('failed')));
+  const next = turns.take('a', () => Promise.resolve('done'));
+  await expect(failing).rejects.toThrow('failed');
+  expect(await next).toBe('done');
+});
+
+it('answers 503 on a connection past the bound, and to calls pipelined past it', async () => {
+  const plane = new CallPlane(console, 2);
+  const waiting = [];
+  plane.add('POST', '/wait', {
+    serve: () => new Promise((resolve) => waiting.push(() => resolve({ status: 200, body: '' }))),
+    word: () => ({ status: 503, body: '' }),
+  });
+  const url = await plane.listen('127.0.0.1', 0, (_request, response) => response.end());
+  const request = postHead('/other', { 'content-length': 0 });
+  const open = [];
+  for (const status of [200, 200, 503]) {
+    open.push(sendRaw(url, request));
+    expect((await open.at(-1).answer).status).toBe(status);
+  }
+  expect((await open[2].answer).head).toContain('retry-after: 1');
+  await open[2].closed;
+
+  let received = '';
+  open[0].socket
+    .on('data', (text) => (received += text))
+    .write(postHead('/wait', { 'content-length': 0 }).repeat(3));
+  await vi.waitFor(() => expect(waiting).toHaveLength(2));
+  for (const finish of waiting) finish();
+  await once(open[0].socket, 'close');
+  expect(received.match(/HTTP\/1.1 \d+/g)).toEqual([
+    'HTTP/1.1 200',
+    'HTTP/1.1 200',
+    'HTTP/1.1 503',
+  ]);
+  await plane.drain();
+});
+
+describe('a flood of 1,000 calls', () => {
+  const wrong = (prefix, index) => prefix + String(index).padStart(48, '0');
+
+  /** The statements that hold something of the calls'; polling goes on whatever they do. */
+  async function statementsAbout(pattern, status, call) {
+    const query = vi.spyOn(pg.Client.prototype, 'query');
+    onTestFinished(() => query.mockRestore());
+    for (let first = 0; first < 1000; first += 50)
+      expect(countOf(await times(50, (index) => call(first + index)), status)).toBe(50);
+    const texts = query.mock.calls.map(([statement]) => statement.text ?? statement);
+    expect(texts.length).toBeGreaterThan(0);
+    return texts.filter((text) => pattern.test(text)).length;
+  }
+
+  it('that a limit refuses does not reach Postgres for each', async () => {
+    const { key } = await server.api.createTenant({ rpm: 1 });
+    await server.api.embed(key);
+    const statements = await statementsAbout(/api_keys|refusal|settles/, 429, () =>
+      server.api.embed(key),
+    );
+    expect(statements).toBeLessThan(100);
+  });
+
+  it('with one wrong key does not reach Postgres for each', async () => {
+    expect(
+      await statementsAbout(/api_keys/, 401, () => server.api.embed(wrong('twk_', 0))),
+    ).toBeLessThan(10);
+  });
+
+  it.each([
+    ['key', /api_keys/, (index) => server.api.embed(wrong('twk_', index))],
+    ['token', /tokens"/, (index) => server.api.as(wrong('twt_', index)).admin('GET', '/orgs')],
+    [
+      'cookie',
+      /console_sessions/,
+      (index) =>
+        fetch(`${server.api.url}/admin/v1/orgs`, {
+          headers: { cookie: `tokenweir_session=${wrong('tws_', index)}` },
+        }),
+    ],
+  ])('with a new wrong %s in each shares its statements', async (_what, table, call) => {
+    expect(await statementsAbout(table, 401, call)).toSatisfy((count) => count > 0 && count < 250);
+  });
+});
+
+describe('an import that is validated in slices', () => {
+  async function importWith(count, change) {
+    const { id, orgId } = await server.api.createTenant();
+    const events = Array.from({ length: count }, (_, index) => ({
+      id: `e${index}`,
+      projectId: id,
+      model: 'voyage-4',
+      inputTokens: 1,
+    }));
+    Object.assign(events.at(-1), change);
+    return server.api.admin('POST', `/orgs/${orgId}/usage-events`, { events });
+  }
+
+  it.each([
+    [1234, { inputTokens: -1 }, 'events.1233.inputTokens'],
+    [1234, { id: 'e3', inputTokens: 2 }, 'events.1233.id'],
+    [10_001, {}, 'events'],
+  ])('of %i events, the last with %j, names %s', async (count, change, field) => {
+    expect((await importWith(count, change)).body.errors[0].field).toBe(field);
+  });
+
+  it('knows a duplicate from an earlier slice', async () => {
+    expect((await importWith(1234, { id: 'e3' })).body).toMatchObject({
+      imported: 1233,
+      duplicates: 1,
+    });
+  });
+});

@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
-import { startRedis, times } from '#harness';
-import { canCluster, useCluster } from './cluster.js';
+import { countOf, times } from '#harness';
+import { canCluster, eventually, useCluster } from './cluster.js';
 
 describe.skipIf(!canCluster)('usage', () => {
   const cluster = useCluster(1);
@@ -65,60 +65,35 @@ describe.skipIf(!canCluster)('usage', () => {
     expect(await storedTokens(id)).toBe(10);
   });
 
-  it('is not acknowledged while Postgres is away, and is once it is back', async () => {
-    const [api] = cluster.replicas;
-    const { id, key } = await api.createTenant();
-    await api.admit(key);
-    await cluster.postgres.halt();
-    const { status, body } = await api.admit(key, 100);
-    expect(status).toBe(200);
-    for (const reply of [
-      await api.settle(body.reservation, 70),
-      await api.embed(key),
-      await api.admin('GET', '/orgs'),
-      await api.admit(`twk_${'0'.repeat(48)}`),
-    ]) {
-      expect(reply.status, reply.text).toBe(503);
+  it('is nothing for a call that the upstream fails, and what was reported for one whose caller left', async () => {
+    const replica = await cluster.addReplica({ TOKENWEIR_UPSTREAM_TIMEOUT_MS: '1500' });
+    const { id, key } = await replica.createTenant();
+    const faults = [
+      [504, () => undefined],
+      [502, ({ response }) => response.destroy()],
+      [502, ({ response }) => response.writeHead(401).end()],
+      [500, ({ response }) => response.writeHead(500).end()],
+    ];
+    for (const [status, fault] of faults) {
+      cluster.upstream.handle = fault;
+      expect(countOf(await times(20, () => replica.embed(key)), status)).toBe(20);
     }
-    await vi.waitFor(() => expect(api.child.output).toContain('Following changes failed'));
-    const admit = [key, `twk_${'1'.repeat(48)}`].map((apiKey) => ({
-      apiKey,
-      model: 'voyage-4',
-      inputTokens: 1,
-    }));
-    expect((await api.send('POST', '/v1/quota/batch', { admit })).body.admit).toMatchObject([
-      { allowed: true },
-      { allowed: false, code: 'unavailable' },
+    expect([await replica.used(id), await storedTokens(id)]).toEqual([{ rpm: 80, tpm: 0 }, 0]);
+
+    const leaving = new AbortController();
+    const arrived = new Promise((resolve) => (cluster.upstream.handle = resolve));
+    const call = fetch(`${replica.url}/v1/embeddings`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${key}` },
+      body: JSON.stringify({ model: 'voyage-4', input: 'x'.repeat(400) }),
+      signal: leaving.signal,
+    });
+    const { answer } = await arrived;
+    leaving.abort();
+    await expect(call).rejects.toThrow();
+    answer();
+    await eventually(async () => [(await replica.used(id)).tpm, await storedTokens(id)]).toEqual([
+      1, 1,
     ]);
-    const reached = (cluster.upstream.handle = vi.fn(({ answer }) => answer()));
-    expect((await api.embed(key)).status).toBe(503);
-    expect(reached).not.toHaveBeenCalled();
-
-    await cluster.postgres.resume();
-    expect((await api.settle(body.reservation, 70)).body).toEqual({ duplicate: false });
-    expect(await storedTokens(id)).toBe(70);
-  });
-
-  it('cannot be counted twice over by a replica without Redis that joins after that outage', async () => {
-    const claims = () =>
-      cluster.postgres.query(
-        `SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ShareLock'`,
-      );
-    await expect.poll(claims, { timeout: 5000 }).toHaveLength(1);
-    await expect(cluster.addReplica({ REDIS_URL: undefined })).rejects.toThrow('another replica');
-  });
-
-  it('is never admitted unmetered while Redis is away', async () => {
-    const [api] = cluster.replicas;
-    const { key } = await api.createTenant();
-    await cluster.redis.stop();
-    expect([
-      (await api.embed(key)).status,
-      (await api.admit(key)).status,
-      (await api.send('GET', '/readyz')).status,
-    ]).toEqual([503, 503, 503]);
-    cluster.redis = await startRedis(cluster.redis.port);
-    await expect.poll(async () => (await api.admit(key)).status, { timeout: 10_000 }).toBe(200);
-    expect(api.child.output).not.toContain(key);
   });
 });

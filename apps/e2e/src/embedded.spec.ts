@@ -83,7 +83,7 @@ describe('with no setting at all', () => {
   });
 
   it.each(['SIGKILL', 'SIGTERM'])(
-    'all that was acknowledged survives %s, and no secret is shown again',
+    "all that was acknowledged and the day's use survive %s, the minute's a clean stop, and no secret is shown again",
     async (signal) => {
       const model = { kind: 'embedding', upstream: signal, limits: { rpm: 77 } };
       await api().must('PUT', '/models/voyage-4', model);
@@ -92,10 +92,14 @@ describe('with no setting at all', () => {
         ({ body }) => body.reservation,
       );
       await api().settle(settled, 5);
+      const daily = await api().createTenant({ rpm: 5, rpd: 2 });
+      await times(2, () => api().use(daily.key, 'voyage-4', { inputTokens: 9 }));
       expect(await replica.child.stop(signal)).toBe(signal === 'SIGTERM' ? 0 : null);
 
       replica = await startReplica(env);
       expect(replica.child.output).not.toMatch(/tw[kt]_/);
+      expect((await api().admit(daily.key)).body.dimension).toBe('rpd');
+      expect((await api().used(daily.id)).rpm).toBe(signal === 'SIGTERM' ? 2 : 0);
       expect(await api().must('GET', '/models/voyage-4')).toMatchObject(model);
       expect((await api().admin('GET', '/models/rerank-2')).status).toBe(404);
       expect([(await api().settle(settled, 5)).body, (await api().settle(open, 5)).body]).toEqual([

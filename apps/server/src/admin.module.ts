@@ -18,6 +18,7 @@ import { SessionController } from './console/session.controller.js';
 import { Sessions } from './console/sessions.js';
 import { FirstStart } from './first-start/first-start.js';
 import { HealthController } from './health/health.controller.js';
+import { Readiness } from './health/readiness.js';
 import { ProblemFilter } from './http/admin-plane.js';
 import { StrictValidationPipe } from './http/validation.pipe.js';
 import { KeysController } from './keys/keys.controller.js';
@@ -89,6 +90,7 @@ import { UsageService } from './usage/usage.service.js';
     Sessions,
     AdminDoor,
     FirstStart,
+    Readiness,
   ],
 })
 export class AdminModule {}

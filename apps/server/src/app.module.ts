@@ -1,5 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
-import { Counters, type Store } from '#counters';
+import { Counting } from '#counters';
 import { ChangeLog, Database } from '#database';
 import { Folder, Settles } from '#ledger';
 import type { Sandbox } from '#sandbox';
@@ -15,8 +15,11 @@ import { SANDBOX } from './gateway/upstreams.js';
 import { CallPlane } from './http/call-plane.js';
 import { Capacity } from './http/capacity.js';
 import { Metrics } from './metrics/metrics.js';
+import { DayWindows } from './quota/day-windows.js';
 import { QuotaModule } from './quota/quota.module.js';
-import { Clock, CounterStore, Log } from './startup/runtime.js';
+import { RedisWatch } from './replicas/redis-watch.js';
+import { Counted } from './startup/counted.js';
+import { Clock, Log } from './startup/runtime.js';
 import { Settings } from './startup/settings.js';
 import { WebhookSender } from './webhooks/webhook-sender.js';
 
@@ -26,7 +29,7 @@ export interface Runtime {
   readonly log: Log;
   readonly clock: Clock;
   readonly database: Database;
-  readonly store: Store;
+  readonly counted: Counted;
   readonly sandbox: Sandbox | undefined;
   readonly plane: CallPlane;
 }
@@ -36,21 +39,25 @@ export interface Runtime {
   providers: [Bookkeeper, WebhookSender],
 })
 export class AppModule {
-  static over({ settings, log, clock, database, store, sandbox, plane }: Runtime): DynamicModule {
+  static over({ settings, log, clock, database, counted, sandbox, plane }: Runtime): DynamicModule {
     const changeLog = new ChangeLog(database, {
       now: clock.now,
       webhooks: settings.webhook !== undefined,
     });
+    const redis = counted.shared?.redis;
     const providers = [
       { provide: Settings, useValue: settings },
       { provide: Log, useValue: log },
       { provide: Clock, useValue: clock },
       { provide: Database, useValue: database },
       { provide: ChangeLog, useValue: changeLog },
-      { provide: Settles, useValue: new Settles(database) },
+      {
+        provide: Settles,
+        useValue: new Settles(database, redis && { redis, maxEntries: settings.maxSpilled }),
+      },
       { provide: Folder, useValue: new Folder(database, changeLog, clock.now) },
-      { provide: CounterStore, useValue: store },
-      { provide: Counters, useValue: new Counters(store) },
+      { provide: Counted, useValue: counted },
+      { provide: Counting, useValue: counted.counters },
       { provide: SANDBOX, useValue: sandbox ?? null },
       { provide: CallPlane, useValue: plane },
       Directory,
@@ -58,6 +65,8 @@ export class AppModule {
       Authenticator,
       Capacity,
       Metrics,
+      RedisWatch,
+      DayWindows,
       Activity,
       LastUses,
     ];

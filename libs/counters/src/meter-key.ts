@@ -18,3 +18,8 @@ export function meterKey(
 export function peaksKey(rampKey: string): string {
   return `${rampKey}:peaks`;
 }
+
+/** A key's hash tag. */
+export function groupOf(key: string): string {
+  return key.slice(key.indexOf('{') + 1, key.indexOf('}'));
+}

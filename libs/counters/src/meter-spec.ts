@@ -27,6 +27,20 @@ export interface Verdict {
   readonly obstacle: Obstacle | undefined;
   /** One for each meter, in the order asked. */
   readonly readings: readonly Reading[];
+  /** It was decided from this replica's share, while Redis was away. */
+  readonly isLocal?: true;
+}
+
+/** Whether a call was left undecided, and uncharged, for a day window that the store does not know. */
+export function isUnknown({ obstacle }: Verdict): boolean {
+  return obstacle?.waitMs === 0;
+}
+
+export interface PastUse {
+  /** Less than the meter's span. */
+  readonly ageMs: number;
+  readonly requests: number;
+  readonly tokens: number;
 }
 
 /** Adds `tokens` to what a reservation was charged on one meter; a negative number refunds. */

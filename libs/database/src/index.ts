@@ -10,4 +10,4 @@ export { FolderInUse, hasEmbedded, openEmbedded } from './embedded/embedded-post
 export * from './generated/client.js';
 export { isOutage } from './outage.js';
 export { openPostgres } from './postgres.js';
-export { SerialBatcher } from './serial-batcher.js';
+export { Overloaded, SerialBatcher } from './serial-batcher.js';

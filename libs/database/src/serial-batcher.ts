@@ -1,3 +1,9 @@
+/** Past this, an item would wait for seconds. */
+const MAX_WAITING = 50_000;
+
+/** There is no room to hold this now; there may be soon. */
+export class Overloaded extends Error {}
+
 interface Waiter<Item, Result> {
   readonly item: Item;
   readonly resolve: (result: Result) => void;
@@ -20,6 +26,8 @@ export class SerialBatcher<Item, Result> {
 
   add(item: Item): Promise<Result> {
     return new Promise((resolve, reject) => {
+      if (this.waiters.length >= MAX_WAITING)
+        throw new Overloaded('Too many calls are waiting for the database.');
       this.waiters.push({ item, resolve, reject });
       if (this.running) return;
       this.running = true;

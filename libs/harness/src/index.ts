@@ -1,5 +1,7 @@
+export * from './cable.js';
 export * from './child.js';
 export * from './client.js';
+export * from './load.js';
 export * from './postgres.js';
 export * from './programs.js';
 export * from './raw-http.js';

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { chownSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -11,9 +11,12 @@ export interface TestPostgres {
   readonly url: string;
   /** One statement, on a connection of its own. */
   query<Row extends pg.QueryResultRow>(sql: string, values?: unknown[]): Promise<Row[]>;
-  /** Stops the server and keeps its data, for `resume`. */
-  halt(): Promise<unknown>;
+  /** Stops the server and keeps its data, for `resume`. SIGQUIT is as good as a crash. */
+  halt(signal?: 'SIGINT' | 'SIGQUIT'): Promise<unknown>;
   resume(): Promise<void>;
+  /** Freezes all of its processes, until `wake`. */
+  stall(): void;
+  wake(): void;
   stop(): Promise<void>;
 }
 
@@ -51,13 +54,30 @@ export async function startPostgres(): Promise<TestPostgres> {
     );
     await server.prints(/ready to accept connections/);
   };
-  const halt = (): Promise<unknown> => server.stop('SIGINT');
+  let frozen: number[] = [];
+  const signalAll = (pids: number[], signal: NodeJS.Signals): void =>
+    void spawnSync('kill', ['-s', signal.slice(3), ...pids.map(String)]);
+  const wake = (): void => {
+    signalAll(frozen.splice(0), 'SIGCONT');
+  };
+  const halt = (signal: NodeJS.Signals = 'SIGINT'): Promise<unknown> => {
+    wake();
+    return server.stop(signal);
+  };
   await resume();
 
   return {
     url,
     resume,
     halt,
+    wake,
+    stall() {
+      // First the parent, so that it starts no more. Each child is a process group of its own.
+      server.signal('SIGSTOP');
+      const children = execFileSync('pgrep', ['-P', `${server.pid}`], { encoding: 'utf8' });
+      frozen = [...children.trim().split('\n').map(Number), server.pid];
+      signalAll(frozen, 'SIGSTOP');
+    },
     async query<Row extends pg.QueryResultRow>(sql: string, values?: unknown[]) {
       const client = new pg.Client(url);
       await client.connect();

@@ -1,4 +1,8 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import getPort from 'get-port';
+import { Redis } from 'ioredis';
 import { Child } from './child.js';
 import { REDIS_SERVER } from './programs.js';
 
@@ -6,14 +10,56 @@ export interface TestRedis {
   readonly url: string;
   readonly port: number;
   readonly child: Child;
-  stop(): Promise<unknown>;
+  /** One command, on a connection of its own. */
+  call(command: string, ...args: string[]): Promise<unknown>;
+  /** Kills the server and keeps its folder, for `resume`. */
+  halt(): Promise<unknown>;
+  resume(): Promise<void>;
+  stop(): Promise<void>;
 }
 
-/** An empty redis-server on loopback that keeps nothing. Pass a port to start one again. */
-export async function startRedis(wantedPort?: number): Promise<TestRedis> {
-  if (!REDIS_SERVER) throw new Error('redis-server is not installed.');
-  const port = wantedPort ?? (await getPort({ host: '127.0.0.1' }));
-  const child = new Child(REDIS_SERVER, ['--port', `${port}`, '--bind', '127.0.0.1', '--save', '']);
-  await child.prints(/Ready to accept connections/);
-  return { url: `redis://127.0.0.1:${port}`, port, child, stop: () => child.stop('SIGKILL') };
+/** An empty redis-server on loopback, which keeps nothing unless `flags` say so. */
+export async function startRedis(flags: string[] = []): Promise<TestRedis> {
+  const program = REDIS_SERVER;
+  if (!program) throw new Error('redis-server is not installed.');
+  const port = await getPort({ host: '127.0.0.1' });
+  const url = `redis://127.0.0.1:${port}`;
+  const folder = mkdtempSync(join(tmpdir(), 'tokenweir-redis-'));
+  const args = [
+    '--port',
+    `${port}`,
+    '--bind',
+    '127.0.0.1',
+    '--save',
+    '',
+    '--dir',
+    folder,
+    ...flags,
+  ];
+  let child: Child;
+  const resume = async (): Promise<void> => {
+    child = new Child(program, args);
+    await child.prints(/Ready to accept connections/);
+  };
+  const halt = (): Promise<unknown> => child.stop('SIGKILL');
+  await resume();
+  return {
+    url,
+    port,
+    get child() {
+      return child;
+    },
+    halt,
+    resume,
+    async call(command, ...rest) {
+      const redis = new Redis(url, { retryStrategy: null });
+      return redis.call(command, ...rest).finally(() => {
+        redis.disconnect();
+      });
+    },
+    async stop() {
+      await halt();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
 }

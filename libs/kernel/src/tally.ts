@@ -1,6 +1,7 @@
 // What is the same for a window and a bucket, to whoever stores one.
-import { type Bucket, refill, refund, take } from './bucket.js';
-import { advance, correctWindow, type Window } from './window.js';
+import { type Bucket, refill, refund, setRates, take } from './bucket.js';
+import type { Meter } from './meter.js';
+import { advance, chargeAt, correctWindow, type Window } from './window.js';
 
 export type Tally = Window | Bucket;
 
@@ -19,4 +20,15 @@ export function correct(tally: Tally, receipt: number, tokens: number, now: numb
   if (!isBucket(tally)) correctWindow(tally, receipt, tokens, now);
   else if (tokens > 0) take(tally, 0, tokens);
   else refund(tally, receipt, -tokens);
+}
+
+/** Charges use that was admitted elsewhere, at `at`. A bucket takes what is left of it now. */
+export function chargePast(meter: Meter, requests: number, tokens: number, at: number): void {
+  const { tally, requestLimit, tokenLimit } = meter;
+  if (!isBucket(tally)) {
+    chargeAt(tally, requests, tokens, at);
+    return;
+  }
+  if (tokenLimit > 0) setRates(tally, requestLimit, tokenLimit);
+  take(tally, requests, tokens);
 }

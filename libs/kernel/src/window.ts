@@ -64,7 +64,7 @@ export function slotMs(spanMs: number): number {
   return Math.ceil(spanMs / SLOTS_PER_SPAN);
 }
 
-function slotOf(window: Window, slotNumber: number): Slot {
+export function slotOf(window: Window, slotNumber: number): Slot {
   return slotNumber === window.newest
     ? window.open
     : window.closed.get(slotNumber % SLOTS_PER_SPAN)!;
@@ -115,6 +115,40 @@ export function charge(window: Window, requests: number, tokens: number, now: nu
   window.changed = true;
 }
 
+/** Charges use from the past, within the span. It joins the first slot that leaves no sooner than it should. */
+export function chargeAt(window: Window, requests: number, tokens: number, at: number): void {
+  if (window.oldest > window.newest || at >= window.open.at) {
+    charge(window, requests, tokens, at);
+    return;
+  }
+  let slotNumber = window.oldest;
+  while (slotNumber < window.newest && slotOf(window, slotNumber).at < at) slotNumber += 1;
+  addToSlot(window, slotNumber, requests, tokens);
+}
+
+/** Charges at `at` whatever the window lacks of these totals, so doing it twice adds nothing. */
+export function raiseTo(window: Window, requests: number, tokens: number, at: number): void {
+  const moreRequests = Math.max(0, requests - window.requests);
+  const moreTokens = Math.max(0, tokens - window.tokens);
+  if (moreRequests + moreTokens > 0 || isNew(window))
+    chargeAt(window, moreRequests, moreTokens, at);
+}
+
+/** Whether nothing was ever charged to it. */
+export function isNew(window: Window): boolean {
+  return window.open.at === 0;
+}
+
+function addToSlot(window: Window, slotNumber: number, requests: number, tokens: number): void {
+  const slot = slotOf(window, slotNumber);
+  slot.requests += requests;
+  slot.tokens += tokens;
+  window.requests += requests;
+  window.tokens += tokens;
+  window.changed = true;
+  if (slotNumber < window.newest) window.closed.set(slotNumber % SLOTS_PER_SPAN, slot);
+}
+
 /** An excess is new use, charged now. A refund goes back to the slot that was charged, or nowhere. */
 export function correctWindow(
   window: Window,
@@ -125,12 +159,7 @@ export function correctWindow(
   if (tokens > 0) {
     charge(window, 0, tokens, now);
   } else if (slotNumber >= window.oldest && slotNumber <= window.newest) {
-    const slot = slotOf(window, slotNumber);
-    const refund = Math.min(-tokens, slot.tokens);
-    slot.tokens -= refund;
-    window.tokens -= refund;
-    window.changed = true;
-    if (slotNumber < window.newest) window.closed.set(slotNumber % SLOTS_PER_SPAN, slot);
+    addToSlot(window, slotNumber, 0, -Math.min(-tokens, slotOf(window, slotNumber).tokens));
   }
 }
 

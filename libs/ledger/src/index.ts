@@ -2,6 +2,7 @@ export * from './adjustments.js';
 export * from './balance.js';
 export * from './budgets.js';
 export type { Account, Call } from './calls.js';
+export * from './day-history.js';
 export * from './fold.js';
 export * from './imports.js';
 export * from './promotion.js';

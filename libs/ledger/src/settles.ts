@@ -1,10 +1,15 @@
-import { type Database, SerialBatcher } from '#database';
+import type { Cluster, Redis } from 'ioredis';
+import { type Database, isOutage, Overloaded, SerialBatcher } from '#database';
 import { isAmount, RESERVATION_LIFE_MS, USAGE_FIELDS } from '#policy';
 import { type Call, CALL_COLUMNS, callArrays, UNNEST_CALLS } from './calls.js';
+import { RecentIds } from './recent-ids.js';
+import { Spill } from './spill.js';
 
 /** Twice that, so that no replica whose clock is behind can settle a forgotten reservation. */
 const REMEMBER_MS = 2 * RESERVATION_LIFE_MS;
 const MAX_PER_STATEMENT = 2000;
+/** So that a drain ends even while other replicas keep spilling. */
+const MAX_STATEMENTS_PER_DRAIN = 50;
 
 // Rows go in key order, so that two replicas with the same settles cannot deadlock.
 // A release is remembered like any settle, but has no usage to keep.
@@ -24,12 +29,31 @@ const INSERT = `
 /** Stores each reservation's usage once, however often and wherever it is sent. */
 export class Settles {
   private readonly batcher = new SerialBatcher(MAX_PER_STATEMENT, (settles: Call[]) =>
-    this.insert(settles),
+    this.keep(settles),
   );
+  private readonly drains = new SerialBatcher<null, null>(Infinity, (asks) =>
+    this.drain().then(() => asks),
+  );
+  readonly spill: Spill | undefined;
+  /** While Postgres cannot be asked, these are still known to be in it. */
+  private readonly committed = new RecentIds();
 
-  constructor(private readonly database: Database) {}
+  /** With no Redis to spill to, a settle fails while Postgres is away. */
+  constructor(
+    private readonly database: Database,
+    spillTo?: { redis: Redis | Cluster; maxEntries: number },
+  ) {
+    this.spill =
+      spillTo &&
+      new Spill(spillTo.redis, { maxEntries: spillTo.maxEntries, rememberMs: REMEMBER_MS });
+  }
 
-  /** Its id is 32 hex digits. Resolves after the commit: true if it is the one that was stored. */
+  /** Whether a settle would be kept, as far as is known. */
+  get canStore(): boolean {
+    return this.database.reachable || (this.spill?.hasRoom ?? false);
+  }
+
+  /** Its id is 32 hex digits. Resolves once it is safe: true if it is the one that was stored. */
   store(settle: Call): Promise<boolean> {
     // Other tenants' settles share its statement, and must not fail with it.
     const bad = USAGE_FIELDS.find((field) => !isAmount(settle.usage[field] ?? 0));
@@ -38,9 +62,45 @@ export class Settles {
       : this.batcher.add(settle);
   }
 
+  /** Moves what has spilled to Postgres, if both are there. */
+  async catchUp(): Promise<void> {
+    await this.drains.add(null);
+  }
+
+  /** Not while settles may wait in the spill, which could be copies of those that it would forget. */
   async forgetExpired(now: number): Promise<void> {
+    if (await this.spill?.measure()) return;
     const admittedAt = { lt: new Date(now - REMEMBER_MS) };
     await this.database.prisma.settledReservation.deleteMany({ where: { admittedAt } });
+  }
+
+  private async keep(settles: Call[]): Promise<boolean[]> {
+    const { spill } = this;
+    if (!spill) return this.insert(settles);
+    if (this.database.reachable) {
+      try {
+        if (!spill.size) return await this.insert(settles);
+        const waiting = await spill.holds(settles).catch(() => []);
+        return await unless(waiting, settles, (rest) => this.insert(rest));
+      } catch (error) {
+        // An insert that timed out may yet commit. The drain then finds its id.
+        if (!isOutage(error)) throw error;
+      }
+    }
+    const known = settles.map(({ id }) => this.committed.has(id));
+    return unless(known, settles, (rest) => spill.append(rest)).catch((error: unknown) => {
+      throw error instanceof Overloaded
+        ? error
+        : new Overloaded('Neither Postgres nor Redis can be reached.');
+    });
+  }
+
+  private async drain(): Promise<void> {
+    const { spill } = this;
+    for (let statements = 0; spill && statements < MAX_STATEMENTS_PER_DRAIN; statements++) {
+      if ((await spill.measure().catch(() => 0)) === 0 || !this.database.reachable) return;
+      await spill.takeOldest(MAX_PER_STATEMENT, (settles) => this.insert(settles));
+    }
   }
 
   private async insert(settles: Call[]): Promise<boolean[]> {
@@ -48,7 +108,19 @@ export class Settles {
     for (const settle of settles) if (!firstById.has(settle.id)) firstById.set(settle.id, settle);
     const rows = [...firstById.values()];
     const duplicates = await this.database.queryPromptly<{ id: string }>(INSERT, callArrays(rows));
+    if (this.spill) for (const { id } of rows) this.committed.add(id);
     for (const { id } of duplicates) firstById.delete(id);
     return settles.map(({ id }) => firstById.delete(id));
   }
+}
+
+/** Stores those that are not `known`, and says for each settle whether it was the one stored. */
+async function unless(
+  known: readonly boolean[],
+  settles: Call[],
+  store: (settles: Call[]) => Promise<boolean[]>,
+): Promise<boolean[]> {
+  const rest = settles.filter((_, index) => !known[index]);
+  const stored = (rest.length > 0 ? await store(rest) : []).values();
+  return settles.map((_, index) => !known[index] && stored.next().value === true);
 }

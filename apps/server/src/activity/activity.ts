@@ -3,7 +3,6 @@ import pLimit from 'p-limit';
 import type { Reading } from '#counters';
 import { Database } from '#database';
 import type { MeterPlan } from '#policy';
-import { Directory } from '../directory/directory.js';
 import type { Grant } from '../quota/grant.js';
 import { repeat, type Repeating } from '../startup/repeat.js';
 import { Clock, Log } from '../startup/runtime.js';
@@ -37,8 +36,7 @@ export class Activity implements OnModuleInit, OnApplicationShutdown {
   private tasks: Repeating[] = [];
 
   constructor(
-    database: Database,
-    private readonly directory: Directory,
+    private readonly database: Database,
     private readonly lastUses: LastUses,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -49,7 +47,7 @@ export class Activity implements OnModuleInit, OnApplicationShutdown {
   onModuleInit(): void {
     this.tasks = [
       repeat('Recording activity', WRITE_EVERY_MS, this.log, async () => {
-        if (!this.directory.feed.reachable) return;
+        if (!this.database.reachable) return;
         const perWrite = Math.max(TALLIES_PER_WRITE, this.unwritten.size / MAX_WRITES_BEHIND);
         await this.write([...this.unwritten].slice(0, perWrite));
         await this.lastUses.store();
@@ -60,7 +58,7 @@ export class Activity implements OnModuleInit, OnApplicationShutdown {
 
   async onApplicationShutdown(): Promise<void> {
     await Promise.all(this.tasks.map((task) => task.stop()));
-    if (!this.directory.feed.reachable) return;
+    if (!this.database.reachable) return;
     await Promise.allSettled([this.write([...this.unwritten]), this.lastUses.store()]);
   }
 

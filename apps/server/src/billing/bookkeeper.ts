@@ -5,6 +5,7 @@ import { Clock, Log } from '../startup/runtime.js';
 
 /** With the change feed's 250 ms, well inside the 3 s in which a promotion or a spend limit must hold. */
 const FOLD_EVERY_MS = 500;
+const DRAIN_EVERY_MS = 250;
 const PRUNE_EVERY_MS = 60_000;
 
 /** The ledger's background work, which every replica does. */
@@ -21,6 +22,7 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
 
   onModuleInit(): void {
     this.tasks = [
+      repeat('Draining the spill', DRAIN_EVERY_MS, this.log, () => this.settles.catchUp()),
       repeat('Billing', FOLD_EVERY_MS, this.log, () => this.folder.catchUp()),
       repeat('Forgetting expired reservations', PRUNE_EVERY_MS, this.log, () =>
         this.settles.forgetExpired(this.clock.now()),

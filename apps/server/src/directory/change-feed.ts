@@ -10,10 +10,8 @@ const MAX_TRACKED_ORGS = 100_000;
  */
 export class ChangeFeed {
   tick = 0;
-  /** Whether Postgres answered the last poll. */
-  reachable = true;
   private version: string | undefined;
-  private readonly changedAt = new Map<string | null, number>();
+  private readonly changedAt = new Map<string, number>();
   private allChangedAt = 0;
   private readonly polls = new SerialBatcher<null, null>(Infinity, (asks) =>
     this.poll().then(() => asks),
@@ -24,23 +22,21 @@ export class ChangeFeed {
     private readonly reloadCatalogue: () => Promise<void>,
   ) {}
 
+  get newestVersion(): number {
+    return Number(this.version ?? 0);
+  }
+
   /** When this resolves, every change that was committed before the call holds here. */
   async catchUp(): Promise<void> {
     await this.polls.add(null);
   }
 
   changedSince(tick: number, orgId: string | null): boolean {
-    return tick < this.allChangedAt || tick < (this.changedAt.get(orgId) ?? 0);
+    return tick < this.allChangedAt || (orgId !== null && tick < (this.changedAt.get(orgId) ?? 0));
   }
 
   private async poll(): Promise<void> {
-    const marks = await this.log
-      .newest(this.version ?? '0', MAX_CHANGES_PER_POLL)
-      .catch((error: unknown) => {
-        this.reachable = false;
-        throw error;
-      });
-    this.reachable = true;
+    const marks = await this.log.newest(this.version ?? '0', MAX_CHANGES_PER_POLL);
     const newest = marks[0]?.version ?? '0';
     if (newest === this.version) return;
     // Without the last change seen there is a gap: too many changes at once, or a restored database.
@@ -57,7 +53,7 @@ export class ChangeFeed {
       this.changedAt.clear();
       this.allChangedAt = this.tick;
     } else {
-      for (const { orgId } of marks) this.changedAt.set(orgId, this.tick);
+      for (const { orgId } of marks) this.changedAt.set(orgId as string, this.tick);
     }
   }
 }

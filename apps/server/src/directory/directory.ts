@@ -19,7 +19,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   readonly feed: ChangeFeed;
   readonly keys: SecretCache<KeyRecord>;
   readonly tokens: SecretCache<Principal>;
-  private polling: Repeating | undefined;
+  private tasks: Repeating[] = [];
 
   constructor(
     private readonly database: Database,
@@ -48,11 +48,16 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
 
   async onModuleInit(): Promise<void> {
     await this.feed.catchUp();
-    this.polling = repeat('Following changes', POLL_EVERY_MS, this.log, () => this.feed.catchUp());
+    this.tasks = [
+      repeat('Following changes', POLL_EVERY_MS, this.log, () => this.feed.catchUp()),
+      repeat('Refreshing keys', POLL_EVERY_MS, this.log, () =>
+        Promise.all([this.keys.refresh(), this.tokens.refresh()]),
+      ),
+    ];
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.polling?.stop();
+    await Promise.all(this.tasks.map((task) => task.stop()));
   }
 
   /** For the admin API, which must show what any replica has just changed. */

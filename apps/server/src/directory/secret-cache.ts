@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { SerialBatcher } from '#database';
 import { couldBeSecret, hashSecret } from '../access/secrets.js';
@@ -6,6 +7,10 @@ import type { ChangeFeed } from './change-feed.js';
 const MAX_KNOWN = 200_000;
 const MAX_UNKNOWN = 10_000;
 const MAX_PER_QUERY = 500;
+const MAX_PER_REFRESH = 100;
+/** Queries that meet unknown secrets run at this pace, after a burst. So a flood of them shares a few. */
+const FRUITLESS_EVERY_MS = 50;
+const FRUITLESS_BURST_MS = 1000;
 
 interface Entry<Value> {
   readonly value: Value;
@@ -21,6 +26,8 @@ export class SecretCache<Value extends { readonly orgId: string | null }> {
   private readonly loads = new SerialBatcher(MAX_PER_QUERY, (secrets: string[]) =>
     this.load(secrets),
   );
+  private fruitlessUntil = 0;
+  private refreshedAt = 0;
 
   constructor(
     private readonly prefix: string,
@@ -44,11 +51,26 @@ export class SecretCache<Value extends { readonly orgId: string | null }> {
     return this.unknownAt.get(secret) === this.feed.tick ? undefined : this.loads.add(secret);
   }
 
+  /** Reads again some of what a change has outdated, so that a quiet key too still works if Postgres goes away. */
+  async refresh(): Promise<void> {
+    const { tick } = this.feed;
+    if (this.refreshedAt === tick) return;
+    const outdated: string[] = [];
+    for (const [secret, entry] of this.known.entries()) {
+      if (outdated.length === MAX_PER_REFRESH) break;
+      if (this.feed.changedSince(entry.tick, entry.value.orgId)) outdated.push(secret);
+    }
+    await Promise.all(outdated.map((secret) => this.loads.add(secret)));
+    if (outdated.length < MAX_PER_REFRESH) this.refreshedAt = tick;
+  }
+
   private async load(secrets: string[]): Promise<(Value | undefined)[]> {
+    if (this.fruitlessUntil > performance.now())
+      await pause(this.fruitlessUntil - performance.now());
     const { tick } = this.feed;
     const hashes = secrets.map(hashSecret);
     const values = await this.readByHash([...new Set(hashes)]);
-    return secrets.map((secret, index) => {
+    const found = secrets.map((secret, index) => {
       const value = values.get(hashes[index] as string);
       if (value) {
         this.known.set(secret, { value, tick });
@@ -58,5 +80,9 @@ export class SecretCache<Value extends { readonly orgId: string | null }> {
       }
       return value;
     });
+    if (found.includes(undefined))
+      this.fruitlessUntil =
+        Math.max(this.fruitlessUntil, performance.now() - FRUITLESS_BURST_MS) + FRUITLESS_EVERY_MS;
+    return found;
   }
 }

@@ -23,7 +23,7 @@ export function welcome(start: Start): string {
 
   const lines = [
     `  Database  ${settings.databaseUrl ? 'Postgres' : `embedded, in ${settings.dataDir}`}`,
-    `  Counters  ${settings.redisUrl ? 'Redis' : 'in this process'}`,
+    `  Counters  ${settings.redis ? 'Redis' : 'in this process'}`,
     ...(sandbox ? ['  Sandbox   upstreams with no URL set give synthetic answers'] : []),
     `  Console   ${url}${CONSOLE_PATH}`,
     `  API docs  ${url}/docs`,

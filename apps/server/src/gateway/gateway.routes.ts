@@ -13,6 +13,7 @@ import {
   VOYAGE_ROUTES,
   wordRefusal,
 } from '#dialects';
+import { Settles } from '#ledger';
 import type { Refusal } from '#policy';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
@@ -51,6 +52,7 @@ export class GatewayRoutes {
     private readonly directory: Directory,
     private readonly capacity: Capacity,
     private readonly pacer: Pacer,
+    private readonly settles: Settles,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
@@ -114,7 +116,7 @@ export class GatewayRoutes {
     lease: Lease,
   ): Promise<Served> {
     // The upstream would be paid for an answer that could be neither billed nor handed over.
-    if (!this.directory.feed.reachable) throw databaseAway();
+    if (!this.settles.canStore) throw databaseAway();
     const bytes = await readBody(call, this.settings.bodyLimitBytes, lease);
     if (bytes.length > SMALL_BODY_BYTES) {
       const hasLeft = (): boolean => call.request.socket.destroyed;

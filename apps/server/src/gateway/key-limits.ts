@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Counters } from '#counters';
+import { Counting } from '#counters';
 import { OPENAI_ROUTES } from '#dialects';
 import {
   type Catalogue,
@@ -21,7 +21,7 @@ import type { KeyLimitsDto, ModelLimitsDto } from './key-limits.dto.js';
 export class KeyLimits {
   constructor(
     private readonly directory: Directory,
-    private readonly counters: Counters,
+    private readonly counters: Counting,
   ) {}
 
   /** For one model, or without a name for all. */

@@ -1,18 +1,14 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiOperation } from '@nestjs/swagger';
 import { Access } from '../access/route.js';
-import { FirstStart } from '../first-start/first-start.js';
 import { Problem } from '../http/problem.js';
-import { CounterStore } from '../startup/runtime.js';
+import { Readiness } from './readiness.js';
 
 const OK = { status: 'ok' };
 
 @Controller()
 export class HealthController {
-  constructor(
-    private readonly store: CounterStore,
-    private readonly firstStart: FirstStart,
-  ) {}
+  constructor(private readonly readiness: Readiness) {}
 
   @Get('healthz')
   @Access('anyone')
@@ -25,8 +21,8 @@ export class HealthController {
   @Access('anyone')
   @ApiOperation({ summary: 'Whether this replica can decide calls' })
   getReadiness(): typeof OK {
-    if (!this.firstStart.done) throw new Problem('unavailable', 'The server is starting.');
-    if (!this.store.isReady()) throw new Problem('unavailable', 'Redis cannot be reached.');
+    const { fault } = this.readiness;
+    if (fault) throw new Problem('unavailable', fault);
     return OK;
   }
 }

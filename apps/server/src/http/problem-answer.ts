@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
-import { isOutage } from '#database';
+import { isOutage, Overloaded } from '#database';
 import { BadRequest, type ResponseHeaders } from '#dialects';
 import type { Log } from '../startup/runtime.js';
 import type { Answer } from './answer.js';
@@ -45,6 +45,7 @@ export function problemDocument({ code, message, errors }: Problem): ProblemDto 
 export function toProblem(error: unknown, requestId: string, log: Log): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof BadRequest) return new Problem('invalid_request', error.message);
+  if (error instanceof Overloaded) return new Problem('unavailable', error.message);
   if (isOutage(error)) return databaseAway();
   log.error({ err: error, requestId }, 'A request failed');
   return new Problem('internal_error', `Something went wrong. The log has it under ${requestId}.`);

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Counter, Registry } from 'prom-client';
+import { Counter, Gauge, Registry } from 'prom-client';
 import type { RefusalCode } from '#policy';
+import { RedisWatch } from '../replicas/redis-watch.js';
 
 type Outcome = RefusalCode | 'admitted';
 
@@ -10,7 +11,15 @@ export class Metrics {
   /** prom-client hashes the labels on every increment, so decisions are handed over when scraped. */
   private readonly unscraped = new Map<Outcome, number>([['admitted', 0]]);
 
-  constructor() {
+  constructor(redis: RedisWatch) {
+    new Gauge({
+      name: 'tokenweir_replicas',
+      help: 'Replicas that share each limit, as this one last knew.',
+      registers: [this.registry],
+      collect() {
+        this.set(redis.replicas);
+      },
+    });
     const { unscraped } = this;
     new Counter({
       name: 'tokenweir_decisions_total',

@@ -76,11 +76,8 @@ export class DecisionApi {
   }
 
   /** A key that only Postgres could tell must not fail the calls beside it, whose keys are cached. */
-  private async keyOrOutage(secret: string): Promise<KeyRecord | Problem | undefined> {
-    const { keys, feed } = this.directory;
-    const cached = keys.cached(secret);
-    if (cached) return cached;
-    return feed.reachable ? keys.find(secret).catch(databaseAway) : databaseAway();
+  private keyOrOutage(secret: string): Promise<KeyRecord | Problem | undefined> {
+    return this.directory.keys.find(secret).catch(databaseAway);
   }
 
   private async decide(

@@ -11,7 +11,7 @@ import {
 } from '#policy';
 import type { KeyRecord } from '../directory/key-record.js';
 import { resolveLimits } from '../directory/limit-sources.js';
-import { type BoundMeter, metersOf } from './meters.js';
+import { type BoundMeter, isDayMeter, metersOf } from './meters.js';
 
 /** What one key may do with one model, worked out once and not for each call. */
 export interface Grant {
@@ -21,6 +21,7 @@ export interface Grant {
   readonly limits: Limits;
   /** The organization's come first, which is how it wins a tie for the longest wait. */
   readonly meters: readonly BoundMeter[];
+  readonly countsDays: boolean;
   readonly block: Obstacle | undefined;
   readonly stop: Stop | undefined;
 }
@@ -60,6 +61,7 @@ function makeGrant(key: KeyRecord, model: Model, catalogue: Catalogue): Grant {
     account,
     limits,
     meters,
+    countsDays: meters.some(isDayMeter),
     block: findBlock(meters),
     stop: cannotPay ? OUT_OF_CREDIT : key.budgetStop,
   };

@@ -1,4 +1,4 @@
-import { type Holder, meterKey, type MeterSpec } from '#counters';
+import { Backlog, type Holder, meterKey, type MeterSpec } from '#counters';
 import { type Limits, type MeterPlan, type Model, planMeters } from '#policy';
 import { Problem } from '../http/problem.js';
 
@@ -12,6 +12,13 @@ export function metersOf(model: Model, holder: Holder, limits: Limits): BoundMet
   }));
 }
 
-export function countersAway(): never {
-  throw new Problem('unavailable', 'The counters cannot be reached.');
+export function isDayMeter({ spanMs }: MeterPlan): boolean {
+  return spanMs > 60_000;
+}
+
+export function countersAway(error: unknown): never {
+  throw new Problem(
+    'unavailable',
+    error instanceof Backlog ? error.message : 'The counters cannot be reached.',
+  );
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Counters, meterKey, type Verdict } from '#counters';
+import { Counting, meterKey, type Verdict } from '#counters';
 import { Settles } from '#ledger';
 import {
   correctionOf,
@@ -19,9 +19,11 @@ import {
 import { Activity } from '../activity/activity.js';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
+import { Problem } from '../http/problem.js';
 import { randomId } from '../http/random-id.js';
 import { Metrics } from '../metrics/metrics.js';
 import { Clock } from '../startup/runtime.js';
+import { DayWindows } from './day-windows.js';
 import { type Grant, grantFor } from './grant.js';
 import { countersAway } from './meters.js';
 import type { Reservation } from './reservation.js';
@@ -31,6 +33,8 @@ export interface Admission {
   readonly reservation: Reservation;
   readonly limits: Standings;
 }
+
+const FROM_A_SHARE = "For now each replica admits its own share, and counts the others' as used.";
 
 const UPSTREAM_REFUSAL = {
   ...refusal('rate_limit_exceeded', 'Tokenweir admitted the call, and the provider answered 429.'),
@@ -42,7 +46,8 @@ const UPSTREAM_REFUSAL = {
 export class QuotaService {
   constructor(
     private readonly directory: Directory,
-    private readonly counters: Counters,
+    private readonly counters: Counting,
+    private readonly days: DayWindows,
     private readonly settles: Settles,
     private readonly metrics: Metrics,
     private readonly activity: Activity,
@@ -74,6 +79,8 @@ export class QuotaService {
   /** Calls are decided in the order in which this is called. */
   admit(grant: Grant, estimate: Estimate, requestId: string): Promise<Admission | Refusal> {
     const { model, meters, block, stop } = grant;
+    if (!this.settles.canStore && this.settles.spill)
+      return Promise.reject(new Problem('unavailable', 'Usage cannot be stored.'));
     if (stop && !block && this.clock.now() < stop.until) {
       return this.counters
         .read(meters)
@@ -88,9 +95,11 @@ export class QuotaService {
         );
     }
     const tokens = tokensToReserve(model, meters, estimate);
-    const verdict = block
-      ? this.counters.read(meters).then((readings) => ({ obstacle: block, readings }))
-      : this.counters.admit(meters, tokens, estimate.inputTokens);
+    let verdict: Promise<Verdict>;
+    if (block)
+      verdict = this.counters.read(meters).then((readings) => ({ obstacle: block, readings }));
+    else if (grant.countsDays) verdict = this.days.admit(grant, tokens, estimate.inputTokens);
+    else verdict = this.counters.admit(meters, tokens, estimate.inputTokens);
     return verdict.then((known) => {
       const decision = this.decision(grant, tokens, estimate.inputTokens, known);
       return decision.allowed ? decision : this.refuse(grant, decision, requestId);
@@ -101,7 +110,7 @@ export class QuotaService {
     this.activity.noteRefusal(account, meters, UPSTREAM_REFUSAL, requestId);
   }
 
-  /** Resolves once the usage is committed. Only the settle that was stored corrects the counters. */
+  /** Resolves once the usage is safe. Only the settle that was stored corrects the counters. */
   async settle(reservation: Reservation, usage: Usage): Promise<{ duplicate: boolean }> {
     const { id, admittedAt, subject, slots } = reservation;
     const { account, meters } = subject;
@@ -126,12 +135,17 @@ export class QuotaService {
     grant: Grant,
     tokens: number,
     input: number,
-    { obstacle, readings }: Verdict,
+    { obstacle, readings, isLocal }: Verdict,
   ): Admission | Refusal {
     const { account, meters } = grant;
     const now = this.clock.now();
-    this.activity.noteReadings(grant, readings, now);
-    if (obstacle) return explain({ model: account.model, tokens, meters }, obstacle, readings);
+    if (!isLocal) this.activity.noteReadings(grant, readings, now);
+    if (obstacle) {
+      const answer = explain({ model: account.model, tokens, meters }, obstacle, readings);
+      return isLocal && answer.retryAfterMs !== null
+        ? { ...answer, message: `${answer.message} ${FROM_A_SHARE}` }
+        : answer;
+    }
     this.metrics.countDecision('admitted');
     const slots = readings.map(({ slot }) => slot);
     return {

@@ -1,5 +1,4 @@
 import type { Logger } from 'pino';
-import { MemoryStore, RedisStore, type Store } from '#counters';
 import { type Database, openEmbedded, openPostgres } from '#database';
 import { blame, type Settings } from './settings.js';
 
@@ -13,33 +12,14 @@ export abstract class Log {
   abstract readonly error: Logger['error'];
 }
 
-export abstract class CounterStore implements Store {
-  abstract run: Store['run'];
-  abstract isReady: Store['isReady'];
-  abstract close: Store['close'];
-}
-
 export function openDatabase(
-  { databaseUrl, redisUrl, dataDir }: Settings,
+  { databaseUrl, redis, dataDir }: Settings,
   log: Log,
 ): Promise<Database> {
   const onError = (error: Error): void => {
     log.warn({ reason: error.message }, 'Postgres failed');
   };
   return databaseUrl
-    ? blame('DATABASE_URL', () => openPostgres(databaseUrl, { alone: !redisUrl, onError }))
+    ? blame('DATABASE_URL', () => openPostgres(databaseUrl, { alone: !redis, onError }))
     : blame('TOKENWEIR_DATA_DIR', () => openEmbedded(dataDir, onError));
-}
-
-/** With no `clock` of a test's, Redis keeps the time. */
-export async function openStore(
-  { redisUrl }: Settings,
-  log: Log,
-  clock: Clock | undefined,
-): Promise<Store> {
-  if (!redisUrl) return new MemoryStore(clock?.now ?? Date.now);
-  const onError = (error: Error): void => {
-    log.warn({ reason: error.message }, 'Redis failed');
-  };
-  return blame('REDIS_URL', () => RedisStore.connect(redisUrl, { onError, clock: clock?.now }));
 }

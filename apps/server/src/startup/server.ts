@@ -7,10 +7,12 @@ import { startSandbox } from '#sandbox';
 import { AppModule } from '../app.module.js';
 import { serveConsole } from '../console/pages.js';
 import { type FirstSecrets, FirstStart } from '../first-start/first-start.js';
+import { Readiness } from '../health/readiness.js';
 import { serveOpenApi } from '../http/openapi.js';
 import { createAdapter } from '../http/admin-plane.js';
 import { CallPlane } from '../http/call-plane.js';
-import { type Clock, openDatabase, openStore } from './runtime.js';
+import { countInProcess, countInRedis } from './counted.js';
+import { type Clock, openDatabase } from './runtime.js';
 import { blame, type Settings } from './settings.js';
 
 export interface ServerOptions {
@@ -38,25 +40,26 @@ export async function startServer(
   };
 
   try {
-    const store = await openStore(settings, log, options.clock);
-    closers.push(() => {
-      store.close();
-    });
+    const clock = options.clock ?? { now: Date.now };
     const database = await openDatabase(settings, log);
     closers.push(() => database.close());
+    const counted = settings.redis
+      ? await countInRedis(settings.redis, settings, log, options.clock)
+      : await countInProcess(database, log, clock);
+    closers.push(() => counted.close());
     const sandbox = options.sandbox ? await startSandbox() : undefined;
     closers.push(() => sandbox?.close());
 
-    const clock = options.clock ?? { now: Date.now };
     const plane = new CallPlane(log);
     const app = await NestFactory.create<NestFastifyApplication>(
-      AppModule.over({ settings, log, clock, database, store, sandbox, plane }),
+      AppModule.over({ settings, log, clock, database, counted, sandbox, plane }),
       createAdapter(log),
       { logger: false, bodyParser: false, abortOnError: false },
     );
     closers.push(
       () => app.close(),
       () => plane.drain(),
+      () => (app.get(Readiness).isStopping = true),
     );
     serveOpenApi(app);
     const admin = app.getHttpAdapter().getInstance();

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { CommandError } from '../cli/command-error.js';
+import type { Node, RedisAddress } from '#counters';
 
 /** Stops start-up with one line. It names the variable and never shows a value, which may be secret. */
 export class SettingError extends CommandError {
@@ -19,11 +20,19 @@ export interface WebhookSetting {
   readonly secret: string;
 }
 
+export interface RedisSetting {
+  /** The one that names its servers. */
+  readonly variable: string;
+  readonly address: RedisAddress;
+}
+
 export abstract class Settings {
   abstract readonly host: string;
   abstract readonly port: number;
   abstract readonly databaseUrl: string | undefined;
-  abstract readonly redisUrl: string | undefined;
+  abstract readonly redis: RedisSetting | undefined;
+  abstract readonly whenRedisDown: 'local' | 'refuse';
+  abstract readonly maxSpilled: number;
   abstract readonly dataDir: string;
   abstract readonly adminToken: string | undefined;
   abstract readonly bodyLimitBytes: number;
@@ -70,10 +79,50 @@ const webhookSecret = z
       .min(32, 'must hold 24 bytes or more: try "whsec_$(openssl rand -base64 32)"'),
   );
 
+const nodes = z
+  .string()
+  .transform((text) =>
+    text.split(',').map((node) => /^\s*\[?([^\s@/[\]]+)\]?:(\d{1,5})\s*$/.exec(node)),
+  )
+  .refine((found) => found.every(Boolean), 'must be a list such as host:6379,host:6380')
+  .transform((found): Node[] =>
+    found.map((match) => ({ host: match?.[1] ?? '', port: Number(match?.[2]) })),
+  );
+
+type Read = <Value>(variable: string, schema: z.ZodType<Value>) => Value | undefined;
+
+function readRedis(read: Read): RedisSetting | undefined {
+  const text = (variable: string): string | undefined => read(variable, z.string());
+  const [variable, other] = ['REDIS_URL', 'REDIS_CLUSTER_NODES', 'REDIS_SENTINELS'].filter(text);
+  if (other) throw new SettingError(other, `cannot be set along with ${variable as string}`);
+  const name = text('REDIS_SENTINEL_NAME');
+  if (!name !== (variable !== 'REDIS_SENTINELS'))
+    throw new SettingError('REDIS_SENTINEL_NAME', 'and REDIS_SENTINELS must be set together');
+  if (!variable) return undefined;
+
+  const access = {
+    username: text('REDIS_USERNAME'),
+    password: text('REDIS_PASSWORD'),
+    tls: read('REDIS_TLS', z.stringbool('must be true or false')),
+  };
+  if (variable === 'REDIS_URL')
+    return {
+      variable,
+      address: { ...access, url: read(variable, url(/^rediss?$/, 'redis://host:6379')) as string },
+    };
+  const servers = read(variable, nodes) as Node[];
+  if (!name) return { variable, address: { ...access, clusterNodes: servers } };
+  const sentinelLogin = {
+    username: text('REDIS_SENTINEL_USERNAME'),
+    password: text('REDIS_SENTINEL_PASSWORD'),
+  };
+  return { variable, address: { ...access, sentinels: servers, name, sentinelLogin } };
+}
+
 export function readSettings(environment: Environment): Settings {
   // Compose files and shells often pass a variable that is not set as an empty one.
   const env = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
-  const read = <Value>(variable: string, schema: z.ZodType<Value>): Value | undefined => {
+  const read: Read = (variable, schema) => {
     const result = schema.optional().safeParse(env[variable]);
     if (result.success) return result.data;
     throw new SettingError(variable, result.error.issues[0]?.message ?? 'is not valid');
@@ -116,7 +165,11 @@ export function readSettings(environment: Environment): Settings {
       'DATABASE_URL',
       url(/^postgres(ql)?$/, 'postgres://user:password@host:5432/tokenweir'),
     ),
-    redisUrl: read('REDIS_URL', url(/^rediss?$/, 'redis://host:6379')),
+    redis: readRedis(read),
+    whenRedisDown:
+      read('TOKENWEIR_WHEN_REDIS_DOWN', z.enum(['local', 'refuse'], 'must be local or refuse')) ??
+      'local',
+    maxSpilled: read('TOKENWEIR_SPILL_LIMIT', wholeNumber(0, 1e9)) ?? 1_000_000,
     dataDir: resolve(env.TOKENWEIR_DATA_DIR ?? '.tokenweir'),
     adminToken: read('TOKENWEIR_ADMIN_TOKEN', credential.min(24, 'must be 24 characters or more')),
     bodyLimitBytes: bodyLimitMb * 2 ** 20,

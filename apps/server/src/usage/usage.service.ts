@@ -7,6 +7,7 @@ import {
   readReport,
   type Report,
   type ReportQuery,
+  Settles,
 } from '#ledger';
 import { allowanceLeft, scopeNamed } from '#policy';
 import { Directory } from '../directory/directory.js';
@@ -20,6 +21,7 @@ export class UsageService {
     private readonly database: Database,
     private readonly directory: Directory,
     private readonly folder: Folder,
+    private readonly settles: Settles,
   ) {}
 
   /** It covers all usage that was acknowledged before the call. */
@@ -31,6 +33,7 @@ export class UsageService {
     const groupBy = [...new Set((query.groupBy ?? 'model').split(','))] as GroupName[];
     const model = query.model && (this.directory.catalogue.find(query.model)?.model ?? query.model);
     const scope = query.scope && scopeNamed(query.scope);
+    if (this.settles.spill?.size) await this.settles.catchUp();
     await this.folder.catchUp();
     const report = await readReport(this.database, { ...holder, model, scope, from, to, groupBy });
     if (report) return report;

@@ -1,7 +1,17 @@
 import { RAMP, WINDOW, WINDOW_WITH_REFUSALS } from '#kernel';
 import { peaksKey } from '../meter-key.js';
-import type { Correction, MeterSpec, Reading, Verdict } from '../meter-spec.js';
-import { ADMIT, ADMITTED, CORRECT, MEASURE_TOKENS, METERS, READ } from './format.js';
+import type { Correction, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
+import {
+  ADD,
+  ADMIT,
+  ADMIT_IF_KNOWN,
+  ADMITTED,
+  CORRECT,
+  MEASURE_TOKENS,
+  METERS,
+  RAISE,
+  READ,
+} from './format.js';
 
 /** Writes operations as a program, naming each key and each meter list once. */
 export class Batch {
@@ -10,9 +20,9 @@ export class Batch {
   private readonly keyIndexes = new Map<string, number>();
   private readonly listIndexes = new Map<readonly MeterSpec[], number>();
 
-  admit(meters: readonly MeterSpec[], tokens: number, input: number): void {
+  admit(meters: readonly MeterSpec[], tokens: number, input: number, ifKnown = false): void {
     const list = this.listIndex(meters);
-    this.program.push(ADMIT, list, tokens, input);
+    this.program.push(ifKnown ? ADMIT_IF_KNOWN : ADMIT, list, tokens, input);
   }
 
   read(meters: readonly MeterSpec[]): void {
@@ -22,6 +32,19 @@ export class Batch {
 
   correct({ key, spanMs, slot, tokens }: Correction): void {
     this.program.push(CORRECT, this.keyIndex(key), spanMs, slot, tokens);
+  }
+
+  add(meter: MeterSpec, use: PastUse): void {
+    this.pastUse(ADD, meter, use);
+  }
+
+  raise(meter: MeterSpec, use: PastUse): void {
+    this.pastUse(RAISE, meter, use);
+  }
+
+  private pastUse(operation: number, meter: MeterSpec, { ageMs, requests, tokens }: PastUse): void {
+    const list = this.listIndex([meter]);
+    this.program.push(operation, list, ageMs, requests, tokens);
   }
 
   private listIndex(meters: readonly MeterSpec[]): number {

@@ -5,6 +5,8 @@
  *   operation                      answer
  *   METERS  count meter...         none; defines the next meter list
  *   ADMIT   list tokens input      ADMITTED, or meter measure waitMs; then reading...
+ *   ADMIT_IF_KNOWN, likewise       the same, with a wait of 0 for a day window that is new
+ *   ADD     list age requests tokens, and RAISE likewise: none; they act on the list's one meter
  *   READ    list                   reading...
  *   CORRECT key span slot tokens   none
  *
@@ -13,10 +15,16 @@
  */
 export const METERS = 0;
 export const ADMIT = 1;
-export const READ = 2;
-export const CORRECT = 3;
+export const ADMIT_IF_KNOWN = 2;
+export const READ = 3;
+export const CORRECT = 4;
+export const ADD = 5;
+export const RAISE = 6;
 
 export const ADMITTED = -1;
+
+/** A window that is longer than this is not to start again empty. */
+export const MINUTE_MS = 60_000;
 
 /** A ramp compares the last minute with the older half of this: 15 to 30 minutes ago. */
 export const PEAKS_SPAN_MS = 30 * 60_000;

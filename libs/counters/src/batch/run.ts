@@ -1,10 +1,14 @@
 import {
   admit,
+  chargePast,
   correct,
   isBucket,
+  isNew,
   type Meter,
   msUntilFull,
+  type Obstacle,
   PARTS,
+  raiseTo,
   RAMP,
   type Tally,
   tokensFullAt,
@@ -12,17 +16,29 @@ import {
   WINDOW_WITH_REFUSALS,
 } from '#kernel';
 import {
+  ADD,
   ADMIT,
   ADMITTED,
   CORRECT,
   MEASURE_REQUESTS,
   MEASURE_TOKENS,
   METERS,
+  MINUTE_MS,
   PEAKS_SPAN_MS,
+  READ,
 } from './format.js';
 
 /** Gives the tally of the batch's nth key, brought up to the batch's time; the same one each time. */
 export type OpenTally = (key: number, spanMs: number) => Tally;
+
+function findNewDay(meters: readonly Meter[]): Obstacle | undefined {
+  for (let meter = 0; meter < meters.length; meter++) {
+    const { tally } = meters[meter]!;
+    if (tally.spanMs > MINUTE_MS && isNew(tally as Window))
+      return { meter, measure: 'requests', waitMs: 0 };
+  }
+  return undefined;
+}
 
 /** Runs a program in order, at one instant. Every store calls this: Redis runs it compiled to Lua. */
 export function runBatch(program: readonly number[], open: OpenTally, now: number): number[] {
@@ -34,7 +50,7 @@ export function runBatch(program: readonly number[], open: OpenTally, now: numbe
   let out = 0;
 
   while (at < end) {
-    const operation = program[at];
+    const operation = program[at]!;
     if (operation === METERS) {
       const count = program[at + 1]!;
       const meters: Meter[] = [];
@@ -60,11 +76,19 @@ export function runBatch(program: readonly number[], open: OpenTally, now: numbe
     } else if (operation === CORRECT) {
       correct(open(program[at + 1]!, program[at + 2]!), program[at + 3]!, program[at + 4]!, now);
       at += 5;
+    } else if (operation > CORRECT) {
+      const meter = lists[program[at + 1]!]![0]!;
+      const time = now - program[at + 2]!;
+      if (operation === ADD) chargePast(meter, program[at + 3]!, program[at + 4]!, time);
+      else raiseTo(meter.tally as Window, program[at + 3]!, program[at + 4]!, time);
+      at += 5;
     } else {
       const meters = lists[program[at + 1]!]!;
       at += 2;
-      if (operation === ADMIT) {
-        const obstacle = admit(meters, program[at]!, program[at + 1]!, now);
+      if (operation !== READ) {
+        let obstacle: Obstacle | undefined;
+        if (operation !== ADMIT) obstacle = findNewDay(meters);
+        obstacle ??= admit(meters, program[at]!, program[at + 1]!, now);
         at += 2;
         if (obstacle === undefined) {
           answer[out] = ADMITTED;

@@ -14,10 +14,13 @@ function unpackDoubles(bytes: string): number[] {
   return numbers;
 }
 
-/** The script's entry point. Its arguments are the packed program, a seed, and a time or "". */
+/** The script's entry point. Its arguments are the packed program, a seed, and a time and a deadline or "".
+ * It answers with Redis's time, and if that is within the deadline with the program's answer. */
 export function run(): string {
   const seed = tonumber(ARGV[1]!)!;
-  const now = tonumber(ARGV[2]!) ?? redisTime();
+  const ranAt = redisTime();
+  if (ranAt > (tonumber(ARGV[3]!) ?? ranAt)) return struct.pack('d', ranAt);
+  const now = tonumber(ARGV[2]!) ?? ranAt;
   const tallies: Tally[] = [];
   const newestWhenLoaded: number[] = [];
 
@@ -48,5 +51,5 @@ export function run(): string {
     }
   }
   saveSlots();
-  return struct.pack('d'.repeat(answer.length), ...answer);
+  return struct.pack('d'.repeat(answer.length + 1), ranAt, ...answer);
 }

@@ -1,26 +1,34 @@
+import { deserialize, serialize } from 'node:v8';
 import {
   bringUpTo,
   emptyWindow,
   fullBucket,
   isBucket,
   msUntilEmpty,
+  PARTS,
   type Slot,
+  slotOf,
   type Tally,
 } from '#kernel';
 import { bucketLifeMs } from '../batch/bucket-life.js';
 import { runBatch } from '../batch/run.js';
+import type { PastUse } from '../meter-spec.js';
 import { randomSeed, type Store } from './store.js';
 
 const SWEEP_EVERY_MS = 60_000;
 
 /** Windows in this process: exact for one replica. */
 export class MemoryStore implements Store {
-  private readonly tallies = new Map<string, Tally>();
+  private tallies = new Map<string, Tally>();
   private sweptAt = 0;
 
   constructor(private readonly clock: () => number) {}
 
   run(keys: readonly string[], program: readonly number[]): Promise<number[]> {
+    return Promise.resolve(this.runNow(keys, program));
+  }
+
+  runNow(keys: readonly string[], program: readonly number[]): number[] {
     const now = this.clock();
     if (now - this.sweptAt >= SWEEP_EVERY_MS) this.sweep(now);
     const open = (index: number, spanMs: number): Tally => {
@@ -28,15 +36,36 @@ export class MemoryStore implements Store {
       bringUpTo(tally, now);
       return tally;
     };
-    return Promise.resolve(runBatch(program, open, now));
+    return runBatch(program, open, now);
   }
 
-  isReady(): boolean {
-    return true;
+  partOf(): string {
+    return '';
   }
 
-  close(): void {
-    this.tallies.clear();
+  /** What a tally holds now, oldest first. A bucket has one slot. */
+  history(key: string): (PastUse & { slot: number })[] {
+    const [tally, now] = [this.tallies.get(key), this.clock()];
+    if (!tally) return [];
+    bringUpTo(tally, now);
+    if (isBucket(tally))
+      return [
+        { slot: 0, ageMs: 0, requests: tally.requests / PARTS, tokens: tally.tokens / PARTS },
+      ];
+    return Array.from({ length: tally.newest - tally.oldest + 1 }, (_, index) => {
+      const slot = tally.oldest + index;
+      const { at, requests, tokens } = slotOf(tally, slot);
+      return { slot, ageMs: Math.max(0, now - at), requests, tokens };
+    });
+  }
+
+  save(): Uint8Array<ArrayBuffer> {
+    this.sweep(this.clock());
+    return new Uint8Array(serialize(this.tallies));
+  }
+
+  load(saved: Uint8Array): void {
+    this.tallies = deserialize(saved) as Map<string, Tally>;
   }
 
   private tallyAt(key: string, spanMs: number): Tally {

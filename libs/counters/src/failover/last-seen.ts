@@ -1,0 +1,46 @@
+import type { MeterSpec, Reading } from '../meter-spec.js';
+
+/** A meter that finds no room counts as one that was never seen. */
+const MAX_METERS = 1_000_000;
+
+interface Sighting {
+  requests: number;
+  tokens: number;
+  until: number;
+}
+
+export const NOTHING: Reading = { requests: 0, tokens: 0, resetMs: 0, slot: 0 };
+
+/** What each meter held when Redis last told of it. It is taken to hold until all of it would have left. */
+export class LastSeen {
+  private readonly sightings = new Map<string, Sighting>();
+
+  constructor(private readonly now: () => number) {}
+
+  note(meters: readonly MeterSpec[], readings: readonly Reading[]): void {
+    const now = this.now();
+    for (let index = 0; index < meters.length; index++) {
+      const { key } = meters[index] as MeterSpec;
+      const { requests, tokens, resetMs } = readings[index] as Reading;
+      const known = this.sightings.get(key);
+      if (known) {
+        known.requests = requests;
+        known.tokens = tokens;
+        known.until = now + resetMs;
+      } else if (resetMs > 0 && this.sightings.size < MAX_METERS) {
+        this.sightings.set(key, { requests, tokens, until: now + resetMs });
+      }
+    }
+  }
+
+  of({ key }: MeterSpec): Reading {
+    const seen = this.sightings.get(key);
+    const resetMs = (seen?.until ?? 0) - this.now();
+    return seen && resetMs > 0 ? { ...NOTHING, ...seen, resetMs } : NOTHING;
+  }
+
+  forgetExpired(): void {
+    const now = this.now();
+    for (const [key, { until }] of this.sightings) if (until <= now) this.sightings.delete(key);
+  }
+}

@@ -1,0 +1,50 @@
+const TICK_MS = 25;
+/**
+ * Silence is counted in turns of a timer and not in milliseconds, so that a busy event loop, which
+ * has yet to read the answers, does not pass for a stalled Redis.
+ */
+const SILENT_TICKS = 8;
+
+/** The soonest that a command is given up. */
+export const PATIENCE_MS = (SILENT_TICKS - 1) * TICK_MS;
+
+export function stalled(): Error {
+  return new Error(`Redis has not answered for ${PATIENCE_MS} ms`);
+}
+
+/** One Redis server. If it answers nothing for a moment, all that waits for it is given up. */
+export class Shard {
+  /** Until one of the commands that were given up comes to an end. */
+  isStalled = false;
+  private readonly waiting = new Set<(error: Error) => void>();
+  private ticks = 0;
+  private timer: NodeJS.Timeout | undefined;
+
+  watch<Reply>(command: Promise<Reply>): Promise<Reply> {
+    if (this.waiting.size === 0) this.ticks = 0;
+    this.timer ??= setInterval(() => {
+      this.tick();
+    }, TICK_MS);
+    return new Promise((resolve, reject) => {
+      this.waiting.add(reject);
+      const ended = (): void => {
+        this.waiting.delete(reject);
+        this.ticks = 0;
+        this.isStalled = false;
+      };
+      command.then(ended, ended);
+      command.then(resolve, reject);
+    });
+  }
+
+  private tick(): void {
+    if (this.waiting.size > 0 && ++this.ticks < SILENT_TICKS) return;
+    clearInterval(this.timer);
+    this.timer = undefined;
+    if (this.waiting.size === 0) return;
+    this.isStalled = true;
+    const error = stalled();
+    for (const giveUp of this.waiting) giveUp(error);
+    this.waiting.clear();
+  }
+}

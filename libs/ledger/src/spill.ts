@@ -1,0 +1,78 @@
+import type { Cluster, Redis } from 'ioredis';
+import { Overloaded } from '#database';
+import { USAGE_FIELDS } from '#policy';
+import type { Call } from './calls.js';
+
+/** One hash tag, so that on a cluster an entry and its mark are written in one transaction. */
+const STREAM = 'tw:{spill}';
+
+function markOf({ id }: Call): string {
+  return `${STREAM}:${id}`;
+}
+
+/** Its `usage` may be a whole request, with the reservation in it. */
+function toJson({ id, admittedAt, account, usage }: Call): string {
+  const counts = Object.fromEntries(USAGE_FIELDS.map((field) => [field, usage[field]]));
+  return JSON.stringify({ id, admittedAt, account, usage: counts });
+}
+
+export interface SpillOptions {
+  readonly maxEntries: number;
+  /** How long a settle that waits here is told from one that is sent again. */
+  readonly rememberMs: number;
+}
+
+/** Where settles wait while Postgres is away: a Redis stream that all replicas share. */
+export class Spill {
+  /** As last seen; undefined while Redis is away. */
+  size: number | undefined = 0;
+
+  constructor(
+    private readonly redis: Redis | Cluster,
+    private readonly options: SpillOptions,
+  ) {}
+
+  get hasRoom(): boolean {
+    return this.size !== undefined && this.size < this.options.maxEntries;
+  }
+
+  async measure(): Promise<number> {
+    try {
+      return (this.size = await this.redis.xlen(STREAM));
+    } catch (error) {
+      this.size = undefined;
+      throw error;
+    }
+  }
+
+  /** Resolves, for each, with whether it is the first under its id. The drain drops the others. */
+  async append(settles: readonly Call[]): Promise<boolean[]> {
+    const size = (await this.measure()) + settles.length;
+    if (size > this.options.maxEntries)
+      throw new Overloaded('Postgres is away, and no more usage can be held for it.');
+    const transaction = this.redis.multi();
+    for (const settle of settles) {
+      transaction.xadd(STREAM, '*', 'settle', toJson(settle));
+      transaction.set(markOf(settle), '', 'PX', this.options.rememberMs, 'NX');
+    }
+    const replies = (await transaction.exec()) ?? [];
+    for (const [error] of replies) if (error) throw error;
+    this.size = size;
+    return settles.map((_, index) => replies[2 * index + 1]?.[1] === 'OK');
+  }
+
+  /** For each, whether one with its id is waiting. */
+  async holds(settles: readonly Call[]): Promise<boolean[]> {
+    return (await this.redis.mget(settles.map(markOf))).map((mark) => mark !== null);
+  }
+
+  /** Hands the oldest to `store`, and removes them once it has resolved. Replicas may do so at once. */
+  async takeOldest(count: number, store: (settles: Call[]) => Promise<unknown>): Promise<void> {
+    const entries = await this.redis.xrange(STREAM, '-', '+', 'COUNT', count);
+    if (entries.length === 0) return;
+    const settles = entries.map(([, [, json]]) => JSON.parse(json as string) as Call);
+    await store(settles);
+    await this.redis.xdel(STREAM, ...entries.map(([id]) => id));
+    await this.redis.del(settles.map(markOf));
+  }
+}

@@ -5,7 +5,7 @@ import { Cluster, type Result } from 'ioredis';
 import { groupOf } from '../meter-key.js';
 import { randomSeed, type Store } from '../stores/store.js';
 import { connectRedis, type RedisAddress, type RedisClient } from './connect.js';
-import { PATIENCE_MS, Shard, stalled } from './shard.js';
+import { Shard, stalled } from './shard.js';
 
 declare module 'ioredis' {
   interface RedisCommander<Context> {
@@ -26,8 +26,6 @@ export class RedisStore implements Store {
   epoch = 0;
   private readonly cluster: Cluster | undefined;
   private readonly shards = new Map<string, Shard>();
-  /** For each shard, how far its clock is ahead of `performance.now()`, at most. */
-  private readonly clockLeads = new WeakMap<Shard, number>();
   private refreshedSlotsAt = 0;
 
   private constructor(
@@ -77,17 +75,23 @@ export class RedisStore implements Store {
         const shard = this.shardNamed(this.shardOf(keys[0] ?? ''));
         if (shard.isStalled) throw stalled();
         if (redis.status !== 'ready') throw new Error('Redis is not connected');
-        const [sentAt, lead] = [performance.now(), this.clockLeads.get(shard)];
-        const deadline = lead === undefined ? '' : Math.ceil(sentAt + lead + PATIENCE_MS);
+        const [sentAt, deadline] = [performance.now(), shard.deadline()];
         const time = this.clock?.() ?? '';
         const reply = await shard.watch(
-          redis.runBatchBuffer(keys.length, keys, packed, randomSeed(), time, deadline),
+          redis.runBatchBuffer(
+            keys.length,
+            keys,
+            packed,
+            randomSeed(),
+            time,
+            deadline < Infinity ? deadline : '',
+          ),
         );
         // Copied, since a reply need not start on a multiple of eight bytes.
         const numbers = new Float64Array(new Uint8Array(reply).buffer);
         const ranAt = numbers[0] as number;
-        this.clockLeads.set(shard, ranAt - sentAt);
-        if (deadline === '' || ranAt <= deadline) return numbers.subarray(1);
+        shard.clockLead = ranAt - sentAt;
+        if (ranAt <= deadline) return numbers.subarray(1);
       }
     } catch (error) {
       this.refreshSlots();

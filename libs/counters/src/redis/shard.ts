@@ -6,7 +6,7 @@ const TICK_MS = 25;
 const SILENT_TICKS = 8;
 
 /** The soonest that a command is given up. */
-export const PATIENCE_MS = (SILENT_TICKS - 1) * TICK_MS;
+const PATIENCE_MS = (SILENT_TICKS - 1) * TICK_MS;
 
 export function stalled(): Error {
   return new Error(`Redis has not answered for ${PATIENCE_MS} ms`);
@@ -16,9 +16,21 @@ export function stalled(): Error {
 export class Shard {
   /** Until one of the commands that were given up comes to an end. */
   isStalled = false;
+  /** How far its clock is ahead of `performance.now()`, at most. */
+  clockLead = Infinity;
+  private turnDeadline: number | undefined;
   private readonly waiting = new Set<(error: Error) => void>();
   private ticks = 0;
   private timer: NodeJS.Timeout | undefined;
+
+  /**
+   * By its own clock, when a command sent now may have been given up. It is the same for a whole turn
+   * of the event loop, so that none of that turn's commands can run after an earlier one was too late.
+   */
+  deadline(): number {
+    if (this.turnDeadline === undefined) setImmediate(() => (this.turnDeadline = undefined));
+    return (this.turnDeadline ??= Math.ceil(performance.now() + this.clockLead + PATIENCE_MS));
+  }
 
   watch<Reply>(command: Promise<Reply>): Promise<Reply> {
     if (this.waiting.size === 0) this.ticks = 0;

@@ -1,5 +1,5 @@
 import { execSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
@@ -108,6 +108,10 @@ describe('with no setting at all', () => {
       ]);
     },
   );
+
+  it('no socket folder is left of the server that was killed', () => {
+    expect(readdirSync(folder).filter((name) => name.startsWith('tokenweir-'))).toHaveLength(1);
+  });
 
   it('a port that is taken stops start-up with one line', async () => {
     const taken = startReplica({ ...envFor('other'), PORT: new URL(replica.url).port });

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, rmSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { Database } from '../database.js';
+import { makeSocketFolder } from './socket-folder.js';
 import type { WorkerSetup } from './worker.js';
 
 const UPKEEP_EVERY_MS = 5 * 60_000;
@@ -22,9 +22,7 @@ export async function openEmbedded(
   onError: (error: Error) => void,
 ): Promise<Database> {
   const lock = await lockFolder(dataDir);
-  // The socket takes no password, so it lies in a new folder that no other user can enter.
-  // The data folder's own path may be too long for a socket.
-  const socketDir = mkdtempSync(join(tmpdir(), 'tokenweir-'));
+  const socketDir = makeSocketFolder(lock);
   const setup: WorkerSetup = {
     postgresDir: join(dataDir, POSTGRES_FOLDER),
     socketPath: join(socketDir, '.s.PGSQL.5432'),

@@ -1,11 +1,34 @@
-# Postgres and Redis for Tokenweir, on loopback. See docs/operations.md.
+# Tokenweir with its Postgres and Redis. Secrets and settings are in .env: see docs/deployment.md.
 services:
+  server:
+    build: .
+    # Upstreams are named by the operator, so their variables cannot be listed here.
+    env_file: .env
+    environment:
+      HOST: 0.0.0.0
+      PORT: 8080
+      DATABASE_URL: postgres://tokenweir:${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}@postgres/tokenweir
+      REDIS_URL: redis://:${REDIS_PASSWORD:?Set REDIS_PASSWORD}@redis
+      TOKENWEIR_ADMIN_TOKEN: ${TOKENWEIR_ADMIN_TOKEN:?Set TOKENWEIR_ADMIN_TOKEN}
+    ports: ['${SERVER_ADDRESS:-127.0.0.1:8080}:8080']
+    depends_on:
+      postgres: { condition: service_healthy }
+      redis: { condition: service_healthy }
+    init: true
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ['no-new-privileges:true']
+    # Calls in flight get 25 seconds, and their usage is stored after that.
+    stop_grace_period: 40s
+    restart: unless-stopped
+
   postgres:
     image: postgres:17-alpine
     environment:
       POSTGRES_USER: tokenweir
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
     ports: ['127.0.0.1:5432:5432']
+    # From Postgres 18 on, the image wants this at /var/lib/postgresql.
     volumes: ['postgres:/var/lib/postgresql/data']
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, tokenweir]
@@ -14,6 +37,7 @@ services:
 
   redis:
     image: redis:7-alpine
+    # While Postgres is away, Redis holds usage that has been acknowledged.
     command:
       - --appendonly
       - 'yes'

@@ -52,7 +52,14 @@ export async function migrate(pool: pg.Pool): Promise<void> {
       patient(`BEGIN; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK}); ${CREATE_HISTORY}`),
     );
     const { rows } = await client.query<Omit<Migration, 'sql'>>(READ_HISTORY);
-    for (const { name, checksum, sql } of shippedMigrations()) {
+    const shipped = shippedMigrations();
+    const unknown = rows.find((row) => !shipped.some(({ name }) => name === row.name));
+    if (unknown) {
+      throw new Error(
+        `a newer Tokenweir has migrated this database (${unknown.name}): run that version, or restore a backup from before it`,
+      );
+    }
+    for (const { name, checksum, sql } of shipped) {
       const applied = rows.find((row) => row.name === name);
       if (!applied) {
         await client.query(patient(sql));

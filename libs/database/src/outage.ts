@@ -5,7 +5,7 @@ const DRIVER_CODES =
   /^(E(CONN\w+|PIPE|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|TIMEDOUT)|08\w{3}|57P0\d|53[123]00|25006)$/;
 /** node-postgres gives these no code, and Prisma passes on only the words of Postgres's. */
 const DRIVER_WORDS =
-  /connection terminated|connection error|trying to connect|query read timeout|terminating connection|database system is/i;
+  /connection terminated|connection error|trying to connect|query read timeout|terminating connection|database system is|not currently accepting connections/i;
 
 /** Whether an error means that Postgres is away, not that a query was wrong. */
 export function isOutage(error: unknown): boolean {

@@ -67,9 +67,10 @@ const ADD_TO_TOTALS = `
     ${each(COUNTS, (column) => `${column} = least(total.${column} + excluded.${column}, ${MAX_COUNT})`)},
     billed_usd = total.billed_usd + excluded.billed_usd`;
 
+/** A call may outlive its organization's row, if an older backup was restored meanwhile. */
 const USE_ALLOWANCE = `
   INSERT INTO allowance_use AS used (org_id, model, tokens, pixels)
-  SELECT org_id, model, sum(free_tokens), sum(free_pixels) FROM priced
+  SELECT org_id, model, sum(free_tokens), sum(free_pixels) FROM priced JOIN organizations ON id = org_id
   WHERE free_tokens + free_pixels > 0 GROUP BY 1, 2
   ON CONFLICT (org_id, model) DO UPDATE SET tokens = used.tokens + excluded.tokens, pixels = used.pixels + excluded.pixels`;
 

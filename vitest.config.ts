@@ -1,15 +1,15 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   // Tests import `#kernel` and the other libraries from source, not from dist.
   resolve: {
     alias: [{ find: /^#(\w+)$/, replacement: `${import.meta.dirname}/libs/$1/src/index.ts` }],
   },
   test: {
-    include: ['{apps,libs}/*/{src,test}/**/*.spec.ts'],
+    include: [`{apps,libs}/*/{src,test}/**/*.${mode === 'soak' ? 'soak' : 'spec'}.ts`],
     globalSetup: 'libs/harness/src/report-skips.ts',
     maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },
-});
+}));

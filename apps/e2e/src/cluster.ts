@@ -21,7 +21,7 @@ export function eventually(read) {
 }
 
 /** Built replicas in processes of their own, on one real Postgres and Redis. */
-export function useCluster(size, moreEnv = () => ({})) {
+export function useCluster(size, moreEnv = () => ({}), redisFlags = []) {
   const started = [];
   const cluster = {
     replicas: [],
@@ -60,7 +60,10 @@ export function useCluster(size, moreEnv = () => ({})) {
   let sandbox;
 
   beforeAll(async () => {
-    [cluster.postgres, cluster.redis] = await Promise.all([startPostgres(), startRedis()]);
+    [cluster.postgres, cluster.redis] = await Promise.all([
+      startPostgres(),
+      startRedis(redisFlags),
+    ]);
     sandbox = await startSandbox((call) => {
       cluster.upstream.served += 1;
       cluster.upstream.handle(call);

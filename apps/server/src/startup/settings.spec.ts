@@ -5,7 +5,7 @@ it('needs no setting, and takes an empty variable as not set', () => {
   expect(readSettings({ PORT: '', REDIS_URL: '' })).toMatchObject({
     host: '127.0.0.1',
     port: 8080,
-    redisUrl: undefined,
+    redis: undefined,
     bodyLimitBytes: 32 * 2 ** 20,
   });
 });

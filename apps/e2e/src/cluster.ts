@@ -21,7 +21,7 @@ export function eventually(read) {
 }
 
 /** Built replicas in processes of their own, on one real Postgres and Redis. */
-export function useCluster(size, moreEnv = () => ({}), redisFlags = []) {
+export function useCluster(size, moreEnv = () => ({}), startStore = () => startRedis()) {
   const started = [];
   const cluster = {
     replicas: [],
@@ -60,10 +60,7 @@ export function useCluster(size, moreEnv = () => ({}), redisFlags = []) {
   let sandbox;
 
   beforeAll(async () => {
-    [cluster.postgres, cluster.redis] = await Promise.all([
-      startPostgres(),
-      startRedis(redisFlags),
-    ]);
+    [cluster.postgres, cluster.redis] = await Promise.all([startPostgres(), startStore()]);
     sandbox = await startSandbox((call) => {
       cluster.upstream.served += 1;
       cluster.upstream.handle(call);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { setTimeout as pause } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it, onTestFinished } from 'vitest';
-import { layCable, Load } from '#harness';
+import { layCable, Load, startRedis } from '#harness';
 import { eventually, useCluster } from './cluster.js';
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 10);
@@ -18,7 +18,11 @@ const EXCESS = {
   emptied: LIMIT,
 };
 
-const cluster = useCluster(0, () => ({}), ['--appendonly', 'yes', '--appendfsync', 'always']);
+const cluster = useCluster(
+  0,
+  () => ({}),
+  () => startRedis(['--appendonly', 'yes', '--appendfsync', 'always']),
+);
 
 function rssMb(pid) {
   return Number(execFileSync('ps', ['-o', 'rss=', '-p', `${pid}`])) / 1024;

@@ -18,14 +18,15 @@ export interface TestRedis {
   stop(): Promise<void>;
 }
 
-/** An empty redis-server on loopback, which keeps nothing unless `flags` say so. */
-export async function startRedis(flags: string[] = []): Promise<TestRedis> {
+/** An empty redis-server on loopback, which keeps nothing unless `flags` say so. A sentinel needs a `configFile`. */
+export async function startRedis(flags: string[] = [], configFile?: string): Promise<TestRedis> {
   const program = REDIS_SERVER;
   if (!program) throw new Error('redis-server is not installed.');
   const port = await getPort({ host: '127.0.0.1' });
   const url = `redis://127.0.0.1:${port}`;
   const folder = mkdtempSync(join(tmpdir(), 'tokenweir-redis-'));
   const args = [
+    ...(configFile ? [configFile] : []),
     '--port',
     `${port}`,
     '--bind',
@@ -39,7 +40,7 @@ export async function startRedis(flags: string[] = []): Promise<TestRedis> {
   let child: Child;
   const resume = async (): Promise<void> => {
     child = new Child(program, args);
-    await child.prints(/Ready to accept connections/);
+    await child.prints(/Ready to accept connections|\+monitor master/);
   };
   const halt = (): Promise<unknown> => child.stop('SIGKILL');
   await resume();

@@ -29,3 +29,45 @@ it.each([
   expect(read).toThrow(variable);
   expect(read).not.toThrow('hunter2');
 });
+
+it('reads where a cluster or its sentinels are, and how to log in', () => {
+  const login = { REDIS_USERNAME: 'app', REDIS_PASSWORD: 'a b', REDIS_TLS: 'true' };
+  const access = { username: 'app', password: 'a b', tls: true };
+  const list = 'one:7000, [::1]:7001';
+  const nodes = [
+    { host: 'one', port: 7000 },
+    { host: '::1', port: 7001 },
+  ];
+  expect(readSettings({ ...login, REDIS_CLUSTER_NODES: list }).redis).toEqual({
+    variable: 'REDIS_CLUSTER_NODES',
+    address: { ...access, clusterNodes: nodes },
+  });
+  expect(
+    readSettings({
+      ...login,
+      REDIS_SENTINELS: list,
+      REDIS_SENTINEL_NAME: 'main',
+      REDIS_SENTINEL_USERNAME: 'watcher',
+      REDIS_SENTINEL_PASSWORD: 'other',
+    }).redis.address,
+  ).toEqual({
+    ...access,
+    sentinels: nodes,
+    name: 'main',
+    sentinelLogin: { username: 'watcher', password: 'other' },
+  });
+});
+
+it.each([
+  ['REDIS_CLUSTER_NODES', { REDIS_CLUSTER_NODES: 'one' }],
+  ['REDIS_CLUSTER_NODES', { REDIS_CLUSTER_NODES: 'one:65536' }],
+  ['REDIS_CLUSTER_NODES', { REDIS_CLUSTER_NODES: 'redis://:hunter2@one:7000' }],
+  ['REDIS_CLUSTER_NODES', { REDIS_CLUSTER_NODES: 'one:7000', REDIS_URL: 'redis://one' }],
+  ['REDIS_SENTINELS', { REDIS_SENTINELS: 'one:7000,', REDIS_SENTINEL_NAME: 'main' }],
+  ['REDIS_SENTINEL_NAME', { REDIS_SENTINELS: 'one:7000' }],
+  ['REDIS_SENTINEL_NAME', { REDIS_SENTINEL_NAME: 'main' }],
+  ['REDIS_TLS', { REDIS_URL: 'redis://one', REDIS_TLS: 'hunter2' }],
+])('names %s given %j', (variable, env) => {
+  expect(() => readSettings(env)).toThrow(new RegExp(`^${variable} `));
+  expect(() => readSettings(env)).not.toThrow('hunter2');
+});

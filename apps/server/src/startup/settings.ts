@@ -84,7 +84,10 @@ const nodes = z
   .transform((text) =>
     text.split(',').map((node) => /^\s*\[?([^\s@/[\]]+)\]?:(\d{1,5})\s*$/.exec(node)),
   )
-  .refine((found) => found.every(Boolean), 'must be a list such as host:6379,host:6380')
+  .refine(
+    (found) => found.every((match) => match && Number(match[2]) <= 65_535),
+    'must be a list such as host:6379,host:6380',
+  )
   .transform((found): Node[] =>
     found.map((match) => ({ host: match?.[1] ?? '', port: Number(match?.[2]) })),
   );

@@ -132,14 +132,13 @@ export class Failover implements Counting {
       for (const [group, absence] of queue) {
         const shard = this.store.shardOf(absence.key);
         if (failedShards.has(shard)) continue;
-        const hasReturned = await this.writeGroup(absence).catch(() => {
+        await this.writeGroup(absence).catch(() => {
           absence.writeBacks = 0;
           failedShards.add(shard);
-          return false;
         });
         // The others move to the end, so that one group that keeps failing holds up no other.
         this.absences.delete(group);
-        if (!hasReturned) this.absences.set(group, absence);
+        if (absence.writeBacks < WRITE_BACKS_BEFORE_RETURN) this.absences.set(group, absence);
       }
     };
     await Promise.all(Array.from({ length: GROUPS_AT_ONCE }, work));
@@ -149,8 +148,7 @@ export class Failover implements Counting {
     this.seen.forgetExpired();
   }
 
-  /** Resolves with whether the group is back in Redis. */
-  private async writeGroup(absence: Absence): Promise<boolean> {
+  private async writeGroup(absence: Absence): Promise<void> {
     const { share } = absence;
     const meters = share.allMeters();
     if (absence.writeBacks === 0) await this.remote.read(meters.slice(0, 1));
@@ -161,12 +159,11 @@ export class Failover implements Counting {
       .map(({ meter, use, markWritten }) => this.remote.add(meter, use).then(markWritten));
     await Promise.allSettled(writes);
     await Promise.all(writes);
-    if (absence.writeBacks < WRITE_BACKS_BEFORE_RETURN) return false;
+    if (absence.writeBacks < WRITE_BACKS_BEFORE_RETURN) return;
     // Should Redis fail again before the next call, the new share must not be a fresh one.
     const reads = [];
     while (meters.length > 0) reads.push(this.readRemote(meters.splice(0, METERS_PER_READ)));
     await Promise.all(reads);
-    return absence.writeBacks >= WRITE_BACKS_BEFORE_RETURN;
   }
 
   private async readRemote(meters: readonly MeterSpec[]): Promise<Reading[]> {

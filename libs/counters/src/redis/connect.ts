@@ -22,28 +22,42 @@ export type RedisAddress = Login & { readonly tls?: boolean } & (
 /** Short and even, so that all replicas are back at about the same time. */
 const RECONNECT_MS = 100;
 
+const TIMEOUT_MS = 2000;
+
 const CONNECTION = {
   // A resent script would charge twice.
   autoResendUnfulfilledCommands: false,
   maxRetriesPerRequest: 0,
-  commandTimeout: 2000,
-  connectTimeout: 2000,
+  commandTimeout: TIMEOUT_MS,
+  connectTimeout: TIMEOUT_MS,
   // A host that vanishes closes no connection.
   socketTimeout: 5000,
   disconnectTimeout: RECONNECT_MS,
 } satisfies RedisOptions;
 
+function connectionTo(
+  { username, password }: Login = {},
+  tls = false,
+): typeof CONNECTION & Login & { tls: object | undefined } {
+  return { ...CONNECTION, username, password, tls: tls ? {} : undefined };
+}
+
 function createClient(address: RedisAddress): RedisClient {
-  const { username, password } = address;
-  const tls = address.tls ? {} : undefined;
-  const connection = { ...CONNECTION, username, password, tls };
+  const connection = connectionTo(address, address.tls);
   if ('clusterNodes' in address) {
     return new Cluster(address.clusterNodes, {
       lazyConnect: true,
       redisOptions: connection,
       clusterRetryStrategy: () => RECONNECT_MS,
       slotsRefreshInterval: 5000,
-      slotsRefreshTimeout: 500,
+      slotsRefreshTimeout: TIMEOUT_MS,
+      // No timeout covers its queue, or its wait for a cluster that is down.
+      enableOfflineQueue: false,
+      enableReadyCheck: false,
+      // A certificate is for the name, so the name must not be swapped for its address.
+      dnsLookup: (host, found) => {
+        found(null, host);
+      },
       // A command whose connection closed may have run. One that got TRYAGAIN, in a migration, has not.
       retryDelayOnFailover: 0,
       retryDelayOnClusterDown: 0,
@@ -65,28 +79,54 @@ function createClient(address: RedisAddress): RedisClient {
     name: address.name,
     sentinelUsername: address.sentinelLogin?.username,
     sentinelPassword: address.sentinelLogin?.password,
-    sentinelTLS: tls,
+    sentinelTLS: connection.tls,
     enableTLSForSentinelMode: address.tls,
-    sentinelCommandTimeout: 500,
+    sentinelCommandTimeout: TIMEOUT_MS,
     sentinelRetryStrategy: () => RECONNECT_MS,
     sentinelReconnectStrategy: () => 1000,
     failoverDetector: true,
   });
 }
 
-/** Fails if the first attempt does. From then on the client reconnects by itself. */
-export async function connectRedis(address: RedisAddress): Promise<RedisClient> {
-  const redis = createClient(address);
+async function open(redis: RedisClient): Promise<RedisClient> {
   // `connect` rejects with "Connection is closed", or with sentinels never; the reason is an event.
   // Later ones need no listener of their own, since the commands that they fail tell of them.
-  let nodeError: Error | undefined;
-  redis.on('node error', (error: Error) => (nodeError ??= error));
   const failed = new Promise<never>((_resolve, reject) => redis.on('error', reject));
   try {
     await Promise.race([failed, redis.connect()]);
     return redis;
   } catch (error) {
     redis.disconnect();
-    throw nodeError ?? error;
+    throw error;
   }
+}
+
+/** The client does not say why a cluster's nodes or the sentinels failed it, so the first is asked alone. */
+async function askFirstNode(address: RedisAddress): Promise<void> {
+  if ('url' in address) return;
+  const [[node], login] =
+    'sentinels' in address
+      ? [address.sentinels, address.sentinelLogin]
+      : [address.clusterNodes, address];
+  const options = { ...connectionTo(login, address.tls), ...node };
+  (await open(new Redis({ ...options, lazyConnect: true, enableReadyCheck: false }))).disconnect();
+}
+
+/** Calls fail while a connection is being made, so none should be the one to start it. */
+async function connectMasters(cluster: Cluster): Promise<void> {
+  const idle = cluster.nodes('master').filter(({ status }) => status === 'wait');
+  await Promise.allSettled(idle.map((master) => master.connect()));
+}
+
+/** Fails if the first attempt does. From then on the client reconnects by itself. */
+export async function connectRedis(address: RedisAddress): Promise<RedisClient> {
+  const redis = await open(createClient(address)).catch(async (error: unknown) => {
+    await askFirstNode(address);
+    throw error instanceof Error && 'lastNodeError' in error ? error.lastNodeError : error;
+  });
+  if (redis instanceof Cluster) {
+    await connectMasters(redis);
+    redis.on('refresh', () => void connectMasters(redis));
+  }
+  return redis;
 }

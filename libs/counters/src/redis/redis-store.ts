@@ -33,7 +33,10 @@ export class RedisStore implements Store {
     private readonly clock: (() => number) | undefined,
   ) {
     this.cluster = redis instanceof Cluster ? redis : undefined;
-    for (const event of ['ready', '-node']) redis.on(event, () => (this.epoch += 1));
+    // By connections made, not lost: a dead master is tried several times a second.
+    const follow = (server: RedisClient): void => void server.on('ready', () => (this.epoch += 1));
+    for (const server of this.cluster?.nodes() ?? [redis]) follow(server);
+    this.cluster?.on('+node', follow);
     const script = createRequire(import.meta.url).resolve('#package/dist/counters.lua');
     redis.defineCommand('runBatch', { lua: readFileSync(script, 'utf8') });
   }
@@ -46,7 +49,9 @@ export class RedisStore implements Store {
     const store = new RedisStore(redis, clock);
     try {
       // Shows that this user may run scripts.
-      await redis.runBatchBuffer(0, '', 0, '', '');
+      const servers = store.cluster?.nodes('master') ?? [redis];
+      if (servers.length === 0) throw new Error('The cluster has no slots assigned.');
+      await Promise.any(servers.map((server) => server.eval('return 0', 0)));
       return store;
     } catch (error) {
       store.close();

@@ -1,0 +1,51 @@
+import { expect } from 'vitest';
+import { times } from '#harness';
+import { eventually } from '../cluster.js';
+
+export const LIMIT = 300;
+export const FAULTS = { killed: 'SIGKILL', stalled: 'SIGSTOP' };
+
+export const isAway = ({ child: { output } }) =>
+  output.lastIndexOf('Redis is away') > output.lastIndexOf('Redis is back');
+
+export const allBack = ({ replicas }) => eventually(() => replicas.some(isAway)).toBe(false);
+
+/** Resolves once a master's replicas hold all that it holds now. */
+export async function replicated(master, count) {
+  const offset = Number((await master.call('ROLE'))[1]);
+  await eventually(async () =>
+    (await master.call('ROLE'))[2].filter(([, , at]) => Number(at) >= offset),
+  ).toHaveLength(count);
+}
+
+/** Fails a master under load. Its tenant keeps to the limit throughout, and is billed once. */
+export async function expectFailover(
+  cluster,
+  { tenant, master, replicaCount, fault, meanwhile = async () => {} },
+) {
+  await cluster.counted();
+  const load = cluster.load(tenant);
+  await eventually(() => load.acknowledged).toBeGreaterThan(20);
+  await replicated(master, replicaCount);
+  master.child.signal(FAULTS[fault]);
+  await eventually(() => cluster.replicas.every(isAway)).toBe(true);
+  await meanwhile();
+  await allBack(cluster);
+  // What it finds in its sockets now must not count.
+  master.child.signal('SIGCONT');
+  await eventually(() => load.count(429)).toBeGreaterThan(50);
+  const refused = load.count(429);
+  await eventually(() => load.count(429)).toBeGreaterThan(refused + 50);
+  await load.stop();
+
+  // A replica had not seen the other's last calls, and the master may have counted some in flight.
+  const admitted = load.admissions.length;
+  expect(Math.abs(admitted - LIMIT)).toBeLessThanOrEqual(cluster.callers);
+  const [here, there] = await times(2, (index) => cluster.replicas[index].used(tenant.id));
+  expect(here).toEqual(there);
+  expect(here.rpm).toBeGreaterThanOrEqual(LIMIT);
+  expect(Math.abs(here.rpm - admitted)).toBeLessThanOrEqual(cluster.callers);
+  expect([...load.statuses.keys()].sort()).toEqual([200, 429]);
+  await cluster.expectLedger(tenant, load);
+  expect((await cluster.replicas[0].totals(tenant.orgId)).inputTokens).toBe(admitted);
+}

@@ -1,0 +1,181 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { countOf, times } from '#harness';
+import { canCluster, eventually, useCluster } from '../cluster.js';
+import { allBack, expectFailover, isAway, LIMIT } from './failover.js';
+import { startRedisCluster } from './topologies.js';
+
+describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () => {
+  const cluster = useCluster(
+    2,
+    () => cluster.redis.env,
+    () => startRedisCluster({ replicated: true }),
+  );
+  const spread = (count, call, replicas = cluster.replicas) =>
+    times(count, (index) => call(replicas[index % replicas.length]));
+  const keysOf = (node, { orgId }) => node.call('KEYS', `*${orgId}*`);
+
+  /** One whose use of voyage-4 is counted by this master. It has used nothing of that yet. */
+  async function tenantOn(master, limits) {
+    const [api] = cluster.replicas;
+    for (;;) {
+      const orgId = await api.createOrg();
+      const isHere = await master.call('EXISTS', `{${orgId}|voyage-4|}`).then(
+        () => true,
+        () => false,
+      );
+      if (isHere) return api.createProject(orgId, limits);
+    }
+  }
+
+  /** All through one replica, whose share would be half of it. */
+  async function expectExact(tenant) {
+    const [here, there] = cluster.replicas;
+    expect(countOf(await times(30, () => here.admit(tenant.key)), 200)).toBe(20);
+    expect((await there.admit(tenant.key)).status).toBe(429);
+  }
+
+  it('admit exactly 10 of 50 parallel calls of 100 tokens at 1,000 TPM, with a slow upstream', async () => {
+    const { key } = await cluster.replicas[0].createTenant({ tpm: 1000 });
+    const { handle } = cluster.upstream;
+    onTestFinished(() => void (cluster.upstream.handle = handle));
+    cluster.upstream.handle = ({ answer }) => void pause(300).then(() => answer());
+    const replies = await spread(50, (replica) => replica.embed(key, 'word'.repeat(100)));
+    expect([countOf(replies, 200), countOf(replies, 429)]).toEqual([10, 40]);
+  });
+
+  it('admit exactly 30 of 90 calls at 30 RPM when there are three', async () => {
+    const third = await cluster.addReplica();
+    onTestFinished(() => third.child.stop());
+    const { key } = await third.createTenant({ rpm: 30 });
+    const replies = await spread(90, (replica) => replica.admit(key), [third, ...cluster.replicas]);
+    expect(countOf(replies, 200)).toBe(30);
+  });
+
+  it("do not let a refused project drain its organization's limit", async () => {
+    const [api] = cluster.replicas;
+    const orgId = await api.createOrg({ rpm: 10 });
+    const [greedy, quiet] = [
+      await api.createProject(orgId, { rpm: 5 }),
+      await api.createProject(orgId),
+    ];
+    expect(countOf(await spread(100, (replica) => replica.admit(greedy.key)), 200)).toBe(5);
+    expect(countOf(await spread(10, (replica) => replica.admit(quiet.key)), 200)).toBe(5);
+  });
+
+  it("spread one organization's models over the shards, even within one batch", async () => {
+    const [api] = cluster.replicas;
+    const models = Array.from({ length: 40 }, (_, index) => `spread-${index}`);
+    for (const model of models) await api.putPricedModel(model, { limits: { rpm: 1, rpd: 5 } });
+    const tenant = await api.createTenant();
+    const admit = [...models, ...models].map((model) => ({
+      apiKey: tenant.key,
+      model,
+      inputTokens: 1,
+    }));
+    const { body } = await api.send('POST', '/v1/quota/batch', { admit });
+    expect(body.admit.filter(({ allowed }) => allowed)).toHaveLength(models.length);
+    for (const master of cluster.redis.masters)
+      expect(await keysOf(master, tenant)).not.toEqual([]);
+  });
+
+  it('follow a slot that moves key by key under load, and count each call once', async () => {
+    const { masters } = cluster.redis;
+    const [source, target] = masters;
+    const [tenant, neighbour] = [
+      await tenantOn(source, { rpm: 2000 }),
+      await tenantOn(source, { rpm: 20 }),
+    ];
+    const load = cluster.load(tenant);
+    const moreCalls = () =>
+      eventually(() => load.acknowledged).toBeGreaterThan(load.acknowledged + 30);
+    await moreCalls();
+    const keys = await keysOf(source, tenant);
+    const slot = `${await source.call('CLUSTER', 'KEYSLOT', keys[0])}`;
+    const move = (key) => source.call('MIGRATE', '127.0.0.1', `${target.port}`, key, '0', '5000');
+    await target.call('CLUSTER', 'SETSLOT', slot, 'IMPORTING', source.id);
+    await source.call('CLUSTER', 'SETSLOT', slot, 'MIGRATING', target.id);
+    await move(keys[0]);
+    await eventually(() => cluster.replicas.every(isAway)).toBe(true);
+    await moreCalls();
+    await expectExact(neighbour);
+    for (const key of await source.call('CLUSTER', 'GETKEYSINSLOT', slot, '1000')) await move(key);
+    await allBack(cluster);
+    await moreCalls();
+    for (const master of [target, source, masters[2]])
+      await master.call('CLUSTER', 'SETSLOT', slot, 'NODE', target.id);
+    await moreCalls();
+    await load.stop();
+    await allBack(cluster);
+
+    expect(await source.call('INFO', 'errorstats')).toMatch(/errorstat_ASK.*errorstat_TRYAGAIN/s);
+    expect(await keysOf(target, tenant)).toHaveLength(keys.length);
+    expect((await cluster.replicas[0].used(tenant.id)).rpm).toBe(load.admissions.length);
+    expect([load.count(0), load.count(500), load.count(503)]).toEqual([0, 0, 0]);
+    await cluster.expectLedger(tenant, load);
+  });
+
+  it('spill while Postgres is away, and bill every call once', async () => {
+    const { masters } = cluster.redis;
+    const spilled = () => Promise.any(masters.map((master) => master.call('XLEN', 'tw:{spill}')));
+    const tenant = await cluster.replicas[0].createTenant({ rpm: 200 });
+    const load = cluster.load(tenant);
+    await eventually(() => load.acknowledged).toBeGreaterThan(20);
+    await cluster.postgres.halt();
+    await eventually(() => load.count(429)).toBeGreaterThan(0);
+    await load.stop();
+    const waiting = await spilled();
+    await cluster.postgres.resume();
+    expect(waiting).toBeGreaterThan(0);
+    await eventually(spilled).toBe(0);
+    expect(load.acknowledged).toBe(200);
+    await cluster.expectLedger(tenant, load);
+  });
+
+  it('need no more than the ACL in the manual, and leave no key but the spill without a TTL', async () => {
+    for (const master of cluster.redis.masters) {
+      const denied = (await master.call('ACL', 'LOG', '100')).map(
+        (entry) => entry[7] ?? entry.object,
+      );
+      expect(denied.filter((command) => !command.startsWith('client'))).toEqual([]);
+      const [, keys, expiring] = /keys=(\d+),expires=(\d+)/.exec(
+        await master.call('INFO', 'keyspace'),
+      );
+      expect(keys - expiring).toBe((await master.call('KEYS', 'tw:{spill}')).length);
+    }
+  });
+
+  it.each([
+    ['stalled', 0],
+    ['killed', 1],
+  ])(
+    "fall back for a %s master's groups alone, and return to its replica",
+    async (fault, index) => {
+      const { masters, replicas } = cluster.redis;
+      const tenant = await tenantOn(masters[index], { rpm: LIMIT });
+      const other = await tenantOn(masters[2], { rpm: 20 });
+      const meanwhile = () => expectExact(other);
+      await expectFailover(cluster, {
+        tenant,
+        master: masters[index],
+        replicaCount: 1,
+        fault,
+        meanwhile,
+      });
+      expect((await replicas[index].call('ROLE'))[0]).toBe('master');
+      await expectExact(await tenantOn(replicas[index], { rpm: 20 }));
+    },
+  );
+
+  it('answer 503 when the whole cluster and Postgres are gone, and stop cleanly', async () => {
+    const [api] = cluster.replicas;
+    const { key } = await api.createTenant();
+    const { reservation } = (await api.admit(key)).body;
+    await Promise.all(cluster.redis.nodes.map((node) => node.halt()));
+    await eventually(() => isAway(api)).toBe(true);
+    expect((await api.embed(key)).status).toBe(200);
+    await cluster.postgres.halt();
+    expect((await api.settle(reservation, 1)).status).toBe(503);
+    expect(await api.child.stop()).toBe(0);
+  });
+});

@@ -14,6 +14,7 @@ import { GatewayModule } from './gateway/gateway.module.js';
 import { SANDBOX } from './gateway/upstreams.js';
 import { CallPlane } from './http/call-plane.js';
 import { Capacity } from './http/capacity.js';
+import { Gauges } from './metrics/gauges.js';
 import { Metrics } from './metrics/metrics.js';
 import { DayWindows } from './quota/day-windows.js';
 import { QuotaModule } from './quota/quota.module.js';
@@ -27,6 +28,7 @@ import { WebhookSender } from './webhooks/webhook-sender.js';
 export interface Runtime {
   readonly settings: Settings;
   readonly log: Log;
+  readonly metrics: Metrics;
   readonly clock: Clock;
   readonly database: Database;
   readonly counted: Counted;
@@ -36,10 +38,19 @@ export interface Runtime {
 
 @Module({
   imports: [AdminModule, QuotaModule, GatewayModule],
-  providers: [Bookkeeper, WebhookSender],
+  providers: [Bookkeeper, Gauges, WebhookSender],
 })
 export class AppModule {
-  static over({ settings, log, clock, database, counted, sandbox, plane }: Runtime): DynamicModule {
+  static over({
+    settings,
+    log,
+    metrics,
+    clock,
+    database,
+    counted,
+    sandbox,
+    plane,
+  }: Runtime): DynamicModule {
     const changeLog = new ChangeLog(database, {
       now: clock.now,
       webhooks: settings.webhook !== undefined,
@@ -48,12 +59,17 @@ export class AppModule {
     const providers = [
       { provide: Settings, useValue: settings },
       { provide: Log, useValue: log },
+      { provide: Metrics, useValue: metrics },
       { provide: Clock, useValue: clock },
       { provide: Database, useValue: database },
       { provide: ChangeLog, useValue: changeLog },
       {
         provide: Settles,
-        useValue: new Settles(database, redis && { redis, maxEntries: settings.maxSpilled }),
+        useValue: new Settles(
+          database,
+          redis && { redis, maxEntries: settings.maxSpilled },
+          metrics.settleBatches.observe,
+        ),
       },
       { provide: Folder, useValue: new Folder(database, changeLog, clock.now) },
       { provide: Counted, useValue: counted },
@@ -64,7 +80,6 @@ export class AppModule {
       Changes,
       Authenticator,
       Capacity,
-      Metrics,
       RedisWatch,
       DayWindows,
       Activity,

@@ -172,7 +172,7 @@ it('gives the next its turn after work that failed', async () => {
 });
 
 it('answers 503 on a connection past the bound, and to calls pipelined past it', async () => {
-  const plane = new CallPlane(console, 2);
+  const plane = new CallPlane(console, { answered() {} }, 2);
   const waiting = [];
   plane.add('POST', '/wait', {
     serve: () => new Promise((resolve) => waiting.push(() => resolve({ status: 200, body: '' }))),

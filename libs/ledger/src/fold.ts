@@ -17,8 +17,8 @@ const FOLD = billStatement(`
 
 /** Turns stored settles into bills. Any number of replicas may do so at once. */
 export class Folder {
-  private readonly runs = new SerialBatcher<null, null>(Infinity, (asks) =>
-    this.drain().then(() => asks),
+  private readonly runs = new SerialBatcher<null, boolean>(Infinity, (asks) =>
+    this.drain().then((done) => asks.map(() => done)),
   );
 
   constructor(
@@ -27,9 +27,9 @@ export class Folder {
     private readonly now: () => number,
   ) {}
 
-  /** Bills what was stored before this call, up to a million settles. */
-  async catchUp(): Promise<void> {
-    await this.runs.add(null);
+  /** Bills what was stored before this call, up to a million settles. Says whether that was all. */
+  catchUp(): Promise<boolean> {
+    return this.runs.add(null);
   }
 
   /** One transaction. Resolves with the number of settles that it billed. */
@@ -40,10 +40,11 @@ export class Folder {
     return calls;
   }
 
-  private async drain(): Promise<void> {
-    if (!(await this.database.prisma.settle.findFirst({ select: { id: true } }))) return;
+  private async drain(): Promise<boolean> {
+    if (!(await this.database.prisma.settle.findFirst({ select: { id: true } }))) return true;
     for (let folds = 0; folds < MAX_FOLDS_IN_A_ROW; folds++) {
-      if ((await this.fold(MAX_PER_FOLD)) < MAX_PER_FOLD) return;
+      if ((await this.fold(MAX_PER_FOLD)) < MAX_PER_FOLD) return true;
     }
+    return false;
   }
 }

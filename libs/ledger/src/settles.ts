@@ -42,6 +42,7 @@ export class Settles {
   constructor(
     private readonly database: Database,
     spillTo?: { redis: Redis | Cluster; maxEntries: number },
+    private readonly onStatement?: (settles: number) => void,
   ) {
     this.spill =
       spillTo &&
@@ -107,6 +108,7 @@ export class Settles {
     const firstById = new Map<string, Call>();
     for (const settle of settles) if (!firstById.has(settle.id)) firstById.set(settle.id, settle);
     const rows = [...firstById.values()];
+    this.onStatement?.(rows.length);
     const duplicates = await this.database.queryPromptly<{ id: string }>(INSERT, callArrays(rows));
     if (this.spill) for (const { id } of rows) this.committed.add(id);
     for (const { id } of duplicates) firstById.delete(id);

@@ -12,6 +12,9 @@ const PRUNE_EVERY_MS = 60_000;
 @Injectable()
 export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
   private tasks: Repeating[] = [];
+  /** Moments before which every settle is known to be in Postgres, and to be billed. */
+  private storedUpTo = performance.now();
+  private billedUpTo = this.storedUpTo;
 
   constructor(
     private readonly folder: Folder,
@@ -20,10 +23,15 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
     private readonly log: Log,
   ) {}
 
+  /** How far billing is behind, at most. It goes by when calls were settled, not admitted. */
+  get lagMs(): number {
+    return performance.now() - this.billedUpTo;
+  }
+
   onModuleInit(): void {
     this.tasks = [
       repeat('Draining the spill', DRAIN_EVERY_MS, this.log, () => this.settles.catchUp()),
-      repeat('Billing', FOLD_EVERY_MS, this.log, () => this.folder.catchUp()),
+      repeat('Billing', FOLD_EVERY_MS, this.log, () => this.bill()),
       repeat('Forgetting expired reservations', PRUNE_EVERY_MS, this.log, () =>
         this.settles.forgetExpired(this.clock.now()),
       ),
@@ -32,5 +40,10 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
 
   async onApplicationShutdown(): Promise<void> {
     await Promise.all(this.tasks.map((task) => task.stop()));
+  }
+
+  private async bill(): Promise<void> {
+    if (!this.settles.spill?.size) this.storedUpTo = performance.now();
+    if (await this.folder.catchUp()) this.billedUpTo = this.storedUpTo;
   }
 }

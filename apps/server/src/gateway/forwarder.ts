@@ -12,6 +12,7 @@ import { SANDBOX_HEADER } from '#sandbox';
 import { REQUEST_ID } from '../http/answer.js';
 import { type Call, queryOf } from '../http/call-plane.js';
 import type { Lease } from '../http/capacity.js';
+import { Metrics, type UpstreamError } from '../metrics/metrics.js';
 import { Settings } from '../startup/settings.js';
 import { EventRelay } from './event-relay.js';
 import { type Outcome, UpstreamCall } from './upstream-call.js';
@@ -51,6 +52,11 @@ export interface Forwarded {
   readonly relay: EventRelay | undefined;
 }
 
+/** A redirect, a 401 or a 403 is about our address or credential, and may quote it. */
+export function isForTheCaller(status: number): boolean {
+  return isSuccess(status) || (status >= 400 && status <= 599 && status !== 401 && status !== 403);
+}
+
 export function passedHeaders(status: number, theirs: IncomingHttpHeaders): ResponseHeaders {
   const headers: ResponseHeaders = status === 429 ? { [REFUSED_BY_HEADER]: 'upstream' } : {};
   for (const name of PASSED_HEADERS) {
@@ -62,7 +68,10 @@ export function passedHeaders(status: number, theirs: IncomingHttpHeaders): Resp
 
 @Injectable()
 export class Forwarder {
-  constructor(private readonly settings: Settings) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly metrics: Metrics,
+  ) {}
 
   /** `ownHeaders` go on a stream, which begins before this resolves. */
   async forward(call: Call, outgoing: Outgoing, ownHeaders: ResponseHeaders): Promise<Forwarded> {
@@ -82,10 +91,13 @@ export class Forwarder {
       headers: headersOf(call, outgoing),
       body,
     } as const;
+    const series = this.metrics.upstream(upstream.name);
+    const start = performance.now();
     const upstreamCall = new UpstreamCall(upstream.pool, request, {
       timeoutMs: this.settings.upstreamTimeoutMs,
       lease,
       sinkFor(status, headers) {
+        series.seconds.observe((performance.now() - start) / 1000);
         if (
           !reader ||
           !isSuccess(status) ||
@@ -111,8 +123,22 @@ export class Forwarder {
       upstreamCall.abandon(GRACE_MS);
     });
     const outcome = await upstreamCall.outcome;
+    const error = errorOf(outcome, relay);
+    series.calls.count += 1;
+    if (error) series.errors[error].count += 1;
     return { outcome, relay, sent: upstreamCall.sent };
   }
+}
+
+function errorOf(outcome: Outcome, relay: EventRelay | undefined): UpstreamError | undefined {
+  if ('failure' in outcome) {
+    const { failure } = outcome;
+    return failure === 'timeout' || failure === 'broken' ? failure : undefined;
+  }
+  if (relay && !relay.isWhole) return 'broken';
+  if (!isForTheCaller(outcome.status)) return 'misconfigured';
+  if (outcome.status === 429) return 'rate_limited';
+  return outcome.status >= 500 ? 'server_error' : undefined;
 }
 
 function pathOf(call: Call, { route, upstream, model }: Outgoing): string {

@@ -94,6 +94,7 @@ export class GatewayRoutes {
       word: (problem, { id }) => dialectProblem(dialect, problem, id),
       serve: async (call) => {
         const key = await this.keyOf(dialect, call);
+        if (!('allowed' in key)) call.caller = key;
         const served =
           'allowed' in key
             ? key

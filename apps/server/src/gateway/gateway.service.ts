@@ -22,7 +22,13 @@ import { type Admission, QuotaService } from '../quota/quota.service.js';
 import { Clock, Log } from '../startup/runtime.js';
 import { upstreamVariable } from '../startup/settings.js';
 import { dialectProblem } from './dialect-problem.js';
-import { type Forwarded, Forwarder, type Outgoing, passedHeaders } from './forwarder.js';
+import {
+  type Forwarded,
+  Forwarder,
+  isForTheCaller,
+  type Outgoing,
+  passedHeaders,
+} from './forwarder.js';
 import { LOOP_SHARE, Pacer } from './pacer.js';
 import type { Outcome } from './upstream-call.js';
 import { type Upstream, Upstreams } from './upstreams.js';
@@ -150,13 +156,15 @@ export class GatewayService {
     try {
       await this.quota.settle(decision.reservation, usage);
     } catch (error) {
-      this.log.error(
+      // The only record of this usage. New calls are turned away while none can be stored.
+      this.log.unthrottled.error(
         { requestId: call.id, ...grant.account, usage },
         'Usage may not have been stored',
       );
       problem = toProblem(error, call.id, this.log);
     }
 
+    call.problem = problem;
     const failed = problem && dialectProblem(dialect, problem, call.id, headers);
     relay?.end(failed?.body);
     if (relay) return undefined;
@@ -189,11 +197,6 @@ export class GatewayService {
       `The upstream answered ${outcome.status}. The operator should check ${variable}.`,
     );
   }
-}
-
-/** A redirect, a 401 or a 403 is about our address or credential, and may quote it. */
-function isForTheCaller(status: number): boolean {
-  return isSuccess(status) || (status >= 400 && status <= 599 && status !== 401 && status !== 403);
 }
 
 /** A success is billed, at the estimate if it never got to report its usage. A failure is not. */

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type RequestListener } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
+import { NO_ROUTE, type RequestWatch, type Trace } from '../metrics/request-watch.js';
 import type { Log } from '../startup/runtime.js';
 import { type Answer, REQUEST_ID } from './answer.js';
 import { SMALL_BODY_BYTES } from './body.js';
@@ -21,9 +22,12 @@ const KEEP_ALIVE_MS = 72_000;
 const CLOSE_IDLE_EVERY_MS = 50;
 /** Leaves time to bill the calls that are then cut, within the usual 30 s before a SIGKILL. */
 const DRAIN_MS = 25_000;
+/** Never sent: what nginx logs for a caller who left before any answer. */
+const CALLER_LEFT = 499;
 
-export interface Call extends Exchange {
-  readonly id: string;
+export interface Call extends Exchange, Trace {
+  /** The route as it was declared. */
+  readonly route: string;
   /** What stood in place of `{...}` in the route's path, still percent-encoded. */
   readonly parameter: string | undefined;
 }
@@ -35,13 +39,18 @@ export interface CallRoute {
   word(problem: Problem, call: Call): Answer;
 }
 
+interface Declared {
+  readonly name: string;
+  readonly route: CallRoute;
+}
+
 /**
  * The HTTP server. It serves the per-call routes itself, since a framework's routing, hooks and
  * reply objects cost more than a decision does, and hands every other request to Nest.
  */
 export class CallPlane {
-  private readonly routes = new Map<string, CallRoute>();
-  private readonly templates: { before: string; after: string; route: CallRoute }[] = [];
+  private readonly routes = new Map<string, Declared>();
+  private readonly templates: (Declared & { before: string; after: string })[] = [];
   private readonly server = createServer({
     headersTimeout: HEADERS_TIMEOUT_MS,
     connectionsCheckingInterval: CHECK_TIMEOUTS_EVERY_MS,
@@ -55,9 +64,13 @@ export class CallPlane {
 
   constructor(
     private readonly log: Log,
+    private readonly watch: RequestWatch,
     private readonly maxOpen = MAX_OPEN,
   ) {
     this.server.maxConnections = maxOpen + MAX_SURPLUS;
+    this.server.on('drop', () => {
+      watch.droppedConnection();
+    });
     this.server.on('clientError', answerClientError).on('connection', (socket: Socket) => {
       if (this.connections >= maxOpen) {
         this.surplus.add(socket);
@@ -69,9 +82,10 @@ export class CallPlane {
   }
 
   add(method: 'GET' | 'POST', path: string, route: CallRoute): void {
-    const [before, after] = `${method} ${path}`.split(/\{\w+\}/) as [string, string?];
-    if (after === undefined) this.routes.set(before, route);
-    else this.templates.push({ before, after, route });
+    const name = `${method} ${path}`;
+    const [before, after] = name.split(/\{\w+\}/) as [string, string?];
+    if (after === undefined) this.routes.set(name, { name, route });
+    else this.templates.push({ name, route, before, after });
   }
 
   /** Resolves with the server's URL. */
@@ -86,17 +100,26 @@ export class CallPlane {
           );
       const parameter = template && name.slice(template.before.length, -template.after.length);
       const problem = this.problemAtTheDoor(request);
-      const found = route ?? template?.route;
+      const found = route ?? template;
       if (!found && !problem) {
         otherwise(request, response);
         return;
       }
-      const call = { id: randomId(), request, response, parameter };
+      const call: Call = {
+        id: randomId(),
+        request,
+        response,
+        parameter,
+        route: found?.name ?? NO_ROUTE,
+        startedAt: performance.now(),
+        caller: undefined,
+        problem,
+      };
       if (problem) {
         response.shouldKeepAlive = false;
-        this.send(call, found ? found.word(problem, call) : problemAnswer(problem));
+        this.send(call, found ? found.route.word(problem, call) : problemAnswer(problem));
       } else if (found) {
-        void this.serve(found, call);
+        void this.serve(found.route, call);
       }
     };
     // A caller who asks before sending a body is told to go on only when it is about to be read.
@@ -120,7 +143,7 @@ export class CallPlane {
   }
 
   private problemAtTheDoor({ socket, headers, httpVersion }: IncomingMessage): Problem | undefined {
-    if (this.calls >= this.maxOpen || this.surplus.has(socket)) return noRoom();
+    if (this.calls >= this.maxOpen || this.surplus.has(socket)) return noRoom('connections');
     if (headers.host !== undefined || httpVersion !== '1.1') return undefined;
     return new Problem('invalid_request', 'The Host header is missing.');
   }
@@ -131,11 +154,17 @@ export class CallPlane {
     try {
       answer = await route.serve(call);
     } catch (error) {
-      answer = route.word(toProblem(error, call.id, this.log), call);
+      call.problem = toProblem(error, call.id, this.log);
+      answer = route.word(call.problem, call);
     }
     this.calls -= 1;
-    if (answer) this.send(call, answer);
-    else limitAftermath(call);
+    if (answer) {
+      this.send(call, answer);
+      return;
+    }
+    limitAftermath(call);
+    const { headersSent, statusCode } = call.response;
+    this.watch.answered(call.route, headersSent ? statusCode : CALLER_LEFT, call);
   }
 
   private send(call: Call, { status, headers, body }: Answer): void {
@@ -149,6 +178,7 @@ export class CallPlane {
         ...headers,
       })
       .end(body);
+    this.watch.answered(call.route, status, call);
   }
 }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../startup/settings.js';
 import { type Exchange, whenOver } from './exchange.js';
-import { Problem } from './problem.js';
+import { Shed, type ShedReason } from './problem.js';
 
 /** Stands for a call's sockets, parsers and promises, so that one budget bounds calls and bytes. */
 const BYTES_PER_CALL = 64 * 1024;
@@ -14,9 +14,9 @@ export interface Lease {
   takeForAnswer(bytes: number): boolean;
 }
 
-export function noRoom(): Problem {
-  return new Problem(
-    'unavailable',
+export function noRoom(reason: ShedReason = 'memory'): Shed {
+  return new Shed(
+    reason,
     'Too many calls or bytes are in flight, of yours or in all. Try again shortly.',
   );
 }

@@ -10,6 +10,7 @@ import {
   Problem,
   PROBLEM_STATUS,
   type ProblemCode,
+  Shed,
 } from './problem.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
@@ -45,7 +46,7 @@ export function problemDocument({ code, message, errors }: Problem): ProblemDto 
 export function toProblem(error: unknown, requestId: string, log: Log): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof BadRequest) return new Problem('invalid_request', error.message);
-  if (error instanceof Overloaded) return new Problem('unavailable', error.message);
+  if (error instanceof Overloaded) return new Shed('backlog', error.message);
   if (isOutage(error)) return databaseAway();
   log.error({ err: error, requestId }, 'A request failed');
   return new Problem('internal_error', `Something went wrong. The log has it under ${requestId}.`);

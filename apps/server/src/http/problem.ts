@@ -53,6 +53,19 @@ export class Problem extends Error {
   }
 }
 
+export const SHED_REASONS = ['connections', 'memory', 'backlog'] as const;
+export type ShedReason = (typeof SHED_REASONS)[number];
+
+/** A request that is turned away for lack of room. */
+export class Shed extends Problem {
+  constructor(
+    readonly reason: ShedReason,
+    detail: string,
+  ) {
+    super('unavailable', detail);
+  }
+}
+
 /** Another tenant's thing gets the same words as one that does not exist. */
 export function notFound(what: string): Problem {
   return new Problem('not_found', `There is no such ${what}.`);

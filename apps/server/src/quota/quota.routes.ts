@@ -83,6 +83,7 @@ export class QuotaRoutes {
         const { authorization, 'content-type': type = '' } = call.request.headers;
         const caller =
           authenticator.known(authorization) ?? (await authenticator.authenticate(authorization));
+        call.caller = caller;
         demand(caller, 'quota:decide');
         if (!JSON_TYPE.test(type)) throw notJson();
         return await (declaredLength(call.request) <= SMALL_BODY_BYTES

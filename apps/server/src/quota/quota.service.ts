@@ -100,6 +100,7 @@ export class QuotaService {
       verdict = this.counters.read(meters).then((readings) => ({ obstacle: block, readings }));
     else if (grant.countsDays) verdict = this.days.admit(grant, tokens, estimate.inputTokens);
     else verdict = this.counters.admit(meters, tokens, estimate.inputTokens);
+    this.metrics.timeDecision(verdict);
     return verdict.then((known) => {
       const decision = this.decision(grant, tokens, estimate.inputTokens, known);
       return decision.allowed ? decision : this.refuse(grant, decision, requestId);
@@ -139,14 +140,15 @@ export class QuotaService {
   ): Admission | Refusal {
     const { account, meters } = grant;
     const now = this.clock.now();
-    if (!isLocal) this.activity.noteReadings(grant, readings, now);
+    if (isLocal) this.metrics.localDecisions.count += 1;
+    else this.activity.noteReadings(grant, readings, now);
     if (obstacle) {
       const answer = explain({ model: account.model, tokens, meters }, obstacle, readings);
       return isLocal && answer.retryAfterMs !== null
         ? { ...answer, message: `${answer.message} ${FROM_A_SHARE}` }
         : answer;
     }
-    this.metrics.countDecision('admitted');
+    this.metrics.admitted.count += 1;
     const slots = readings.map(({ slot }) => slot);
     return {
       allowed: true,
@@ -163,13 +165,13 @@ export class QuotaService {
   }
 
   private refuse({ account, meters }: Grant, answer: Refusal, requestId: string): Refusal {
-    this.metrics.countDecision(answer.code);
+    this.metrics.countRefusal(answer);
     this.activity.noteRefusal(account, meters, answer, requestId);
     return answer;
   }
 
   private refuseKey(key: KeyRecord | undefined, answer: Refusal, requestId: string): Refusal {
-    this.metrics.countDecision(answer.code);
+    this.metrics.countRefusal(answer);
     if (key) this.activity.noteRefusal(key, [], answer, requestId);
     return answer;
   }

@@ -7,6 +7,7 @@ import {
   RedisStore,
 } from '#counters';
 import type { Database } from '#database';
+import type { Metrics } from '../metrics/metrics.js';
 import type { Clock, Log } from './runtime.js';
 import { blame, type RedisSetting, type Settings } from './settings.js';
 
@@ -31,6 +32,7 @@ export async function countInRedis(
   { variable, address }: RedisSetting,
   { whenRedisDown }: Settings,
   log: Log,
+  metrics: Metrics,
   clock: Clock | undefined,
 ): Promise<Counted> {
   const store = await blame(variable, () => RedisStore.connect(address, { clock: clock?.now }));
@@ -38,6 +40,7 @@ export async function countInRedis(
   const failover = new Failover(store, {
     now: clock?.now ?? Date.now,
     decideLocally: whenRedisDown === 'local',
+    onBatch: metrics.counterBatches.observe,
   });
   // A user that may not ask is not warned.
   const info = await redis.info().catch(() => '');
@@ -58,6 +61,7 @@ export async function countInRedis(
 export async function countInProcess(
   { prisma }: Database,
   log: Log,
+  metrics: Metrics,
   clock: Clock,
 ): Promise<Counted> {
   const store = new MemoryStore(clock.now);
@@ -65,7 +69,7 @@ export async function countInProcess(
   if (saved) store.load(saved.bytes);
   await prisma.savedCounters.deleteMany();
   return {
-    counters: new Counters(store),
+    counters: new Counters(store, metrics.counterBatches.observe),
     shared: undefined,
     async close() {
       const data = { format: SAVED_FORMAT, bytes: store.save() };

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { welcome } from '../first-start/welcome.js';
+import { logProcessFaults } from '../logs/process-faults.js';
 import { startServer } from './server.js';
 import { readSettings } from './settings.js';
 
@@ -14,6 +15,7 @@ export function stopSignal(): AbortSignal {
 }
 
 export async function serve({ sandbox }: { sandbox: boolean }): Promise<void> {
+  logProcessFaults();
   const settings = readSettings(process.env);
   const stopAsked = once(stopSignal(), 'abort');
   const server = await startServer(settings, { sandbox });

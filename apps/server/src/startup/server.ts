@@ -2,7 +2,6 @@ import 'reflect-metadata';
 import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { destination, pino } from 'pino';
 import { startSandbox } from '#sandbox';
 import { AppModule } from '../app.module.js';
 import { serveConsole } from '../console/pages.js';
@@ -11,6 +10,9 @@ import { Readiness } from '../health/readiness.js';
 import { serveOpenApi } from '../http/openapi.js';
 import { createAdapter } from '../http/admin-plane.js';
 import { CallPlane } from '../http/call-plane.js';
+import { ThrottledLog } from '../logs/throttled-log.js';
+import { Metrics } from '../metrics/metrics.js';
+import { RequestWatch } from '../metrics/request-watch.js';
 import { countInProcess, countInRedis } from './counted.js';
 import { type Clock, openDatabase } from './runtime.js';
 import { blame, type Settings } from './settings.js';
@@ -33,8 +35,13 @@ export async function startServer(
   settings: Settings,
   options: ServerOptions = {},
 ): Promise<Server> {
-  const log = pino({ level: settings.logLevel }, destination({ dest: 2, sync: true }));
-  const closers: (() => unknown)[] = [];
+  const log = new ThrottledLog(settings.logLevel);
+  const metrics = new Metrics();
+  const closers: (() => unknown)[] = [
+    () => {
+      log.flush();
+    },
+  ];
   const close = async (): Promise<void> => {
     for (const closer of closers.splice(0).reverse()) await closer();
   };
@@ -44,16 +51,17 @@ export async function startServer(
     const database = await openDatabase(settings, log);
     closers.push(() => database.close());
     const counted = settings.redis
-      ? await countInRedis(settings.redis, settings, log, options.clock)
-      : await countInProcess(database, log, clock);
+      ? await countInRedis(settings.redis, settings, log, metrics, options.clock)
+      : await countInProcess(database, log, metrics, clock);
     closers.push(() => counted.close());
     const sandbox = options.sandbox ? await startSandbox() : undefined;
     closers.push(() => sandbox?.close());
 
-    const plane = new CallPlane(log);
+    const watch = new RequestWatch(metrics, log);
+    const plane = new CallPlane(log, watch);
     const app = await NestFactory.create<NestFastifyApplication>(
-      AppModule.over({ settings, log, clock, database, counted, sandbox, plane }),
-      createAdapter(log),
+      AppModule.over({ settings, log, metrics, clock, database, counted, sandbox, plane }),
+      createAdapter(log, watch),
       { logger: false, bodyParser: false, abortOnError: false },
     );
     closers.push(

@@ -1,0 +1,71 @@
+# docs/monitoring.md says what to do about each. The first rule expects the job to be named tokenweir.
+groups:
+  - name: tokenweir
+    rules:
+      - alert: TokenweirDown
+        expr: absent(tokenweir_replicas{job="tokenweir"})
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No replica can be scraped.
+
+      - alert: TokenweirRedisAway
+        expr: tokenweir_redis_away == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach Redis, so it admits only its share or nothing.'
+
+      - alert: TokenweirPostgresAway
+        expr: tokenweir_postgres_reachable == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.instance }} cannot reach Postgres.'
+
+      - alert: TokenweirSpillFilling
+        expr: max by (job) (tokenweir_spill_entries / tokenweir_spill_limit_entries) > 0.5
+        labels: { severity: critical }
+        annotations:
+          summary: 'The spill is {{ $value | humanizePercentage }} full. When it is full, calls get 503.'
+
+      - alert: TokenweirLedgerBehind
+        expr: min by (job) (tokenweir_ledger_lag_seconds) > 30
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: 'Billing is {{ $value | humanizeDuration }} behind, and so are spend limits.'
+
+      - alert: TokenweirServerErrors
+        expr: |
+          sum by (job) (rate(tokenweir_requests_total{status=~"500|503"}[5m]))
+            / sum by (job) (rate(tokenweir_requests_total[5m])) > 0.01
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of requests get 500 or 503.'
+
+      - alert: TokenweirSheddingLoad
+        expr: sum by (job, instance, reason) (rate(tokenweir_shed_total[2m])) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.instance }} turns requests away ({{ $labels.reason }}).'
+
+      - alert: TokenweirSlowDecisions
+        expr: |
+          histogram_quantile(0.99,
+            sum by (job, instance, le) (rate(tokenweir_decision_duration_seconds_bucket[5m]))) > 0.05
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: 'One decision in 100 takes over {{ $value | humanizeDuration }} on {{ $labels.instance }}.'
+
+      - alert: TokenweirUpstreamFailing
+        expr: |
+          sum by (job, upstream) (rate(tokenweir_upstream_errors_total[5m]))
+            / sum by (job, upstream) (rate(tokenweir_upstream_calls_total[5m])) > 0.05
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of calls to {{ $labels.upstream }} fail.'

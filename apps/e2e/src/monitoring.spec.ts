@@ -153,7 +153,7 @@ describe.skipIf(!canCluster)('a monitored replica', () => {
         .as(key)
         .send('POST', '/v1/embeddings?private', { model: 'voyage-4', input: 'private' }),
       await api.admit(key, 1, { model: 'private' }),
-      await api.admin('GET', `/keys/${key}?private`),
+      await api.admin('GET', `/orgs/${key}?private`),
       await api.admin('POST', '/orgs', { name: 'private' }),
       await api.send('GET', '/private%zz'),
     ];

@@ -56,12 +56,13 @@ export class Watchdog {
     }
   }
 
-  /** What is still open after a goodbye is to a Postgres that has stalled. */
+  /** What is still open after a goodbye is about to close, or is to a Postgres that has stalled. */
   async stop(): Promise<void> {
     this.stopping.abort();
     await this.probes.end();
     this.probeSocket?.destroy();
-    this.cutAll();
+    // With no error, which would be logged as an outage at every clean stop.
+    for (const socket of this.sockets) socket.destroy();
   }
 
   private cutAll(): void {

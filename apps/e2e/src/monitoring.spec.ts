@@ -74,7 +74,7 @@ describe.skipIf(!canCluster)('a monitored replica', () => {
       'settle_batch_size_bucket{le="1"}': 5,
     }))
       expect(await sample(api, series), series).toBe(value);
-    expect(await sample(api, 'counter_batch_size_sum')).toBeGreaterThanOrEqual(7);
+    expect(await sample(api, 'decision_batch_size_sum')).toBeGreaterThanOrEqual(7);
     expect(await scrape(api)).not.toMatch(new RegExp(`chosen|${id}|${orgId}`));
   });
 

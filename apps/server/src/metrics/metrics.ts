@@ -53,7 +53,7 @@ export class Metrics {
   )();
   readonly counterBatches = histogram(
     this.registry,
-    'tokenweir_counter_batch_size',
+    'tokenweir_decision_batch_size',
     'Operations sent to the counters at once.',
     BATCH_SIZES,
   )();

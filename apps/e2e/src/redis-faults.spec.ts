@@ -75,6 +75,9 @@ describe.skipIf(!canCluster)('three replicas under load', () => {
         restart: 2 * cluster.callers,
       };
       expect(load.admissions.length).toBeGreaterThan(300);
+      expect((await api.used(tenant.id)).rpd).toBeLessThanOrEqual(
+        load.admissions.length + unknown[fault],
+      );
       expect(load.admissions.length).toBeLessThanOrEqual(400 + unknown[fault]);
       expect([...load.statuses.keys()].sort()).toEqual([200, 429]);
       await cluster.expectLedger(tenant, load);

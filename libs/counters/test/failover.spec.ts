@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { Failover, isUnknown, RedisStore, WRITE_BACKS_BEFORE_RETURN } from '#counters';
 import { hasRedis, startRedis, times, VirtualClock } from '#harness';
 import { BUCKET } from '#kernel';
@@ -132,6 +132,43 @@ describe.skipIf(!hasRedis)('counters that carry on without Redis', () => {
       expect((await replicas[2].read(meters))[0].tokens).toBe(decideLocally ? 11 : 1);
     },
   );
+
+  it("nor is a new replica's very first call", async () => {
+    const store = await RedisStore.connect(redis.url, { clock: clock.now });
+    onTestFinished(() => store.close());
+    const [replica, meters] = [
+      new Failover(store, { now: clock.now, decideLocally: false }),
+      [meter()],
+    ];
+    redis.child.signal('SIGSTOP');
+    const outcome = await replica.admit(meters, 10).catch(() => 'refused');
+    await newReplicas()[0].read(meters);
+    redis.child.signal('SIGCONT');
+    await Promise.all([store, ...stores].map(({ redis }) => redis.ping()));
+    expect([outcome, (await replica.read(meters))[0].tokens]).toEqual(['refused', 0]);
+  });
+
+  it('use that is both in the ledger and waiting to be written back counts once', async () => {
+    const [replicas, meters] = [newReplicas(), [meter({ spanMs: DAY })]];
+    const [replica] = replicas;
+    // Seven calls long ago, two just before the fault and thirty during it.
+    const restore = async () => {
+      await replica.raise(meters[0], { ageMs: DAY - MINUTE, requests: 7, tokens: 7 });
+      await replica.raise(meters[0], { ageMs: MINUTE, requests: 39, tokens: 39 });
+    };
+    await disconnect();
+    for (const each of replicas) await admitted(each, meters, 10);
+    await reconnect();
+    await restore();
+    const { epoch } = replica;
+    await recover(replicas);
+    expect((await replica.read(meters))[0].requests).toBe(37);
+    expect(replica.epoch).toBeGreaterThan(epoch);
+    await restore();
+    expect((await replica.read(meters))[0].requests).toBe(39);
+    clock.advance(MINUTE);
+    expect((await replica.read(meters))[0].requests).toBe(32);
+  });
 
   it('a blocked event loop does not pass for a stalled Redis', async () => {
     const [[replica], meters] = [newReplicas(), [meter()]];

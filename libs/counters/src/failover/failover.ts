@@ -12,6 +12,8 @@ import { Share } from './share.js';
 export const WRITE_BACKS_BEFORE_RETURN = 5;
 const GROUPS_AT_ONCE = 16;
 const METERS_PER_READ = 4;
+/** The ledger dates an hour's use at its start. */
+const RAISE_COVERS_MS = 3_600_000;
 
 export interface FailoverOptions {
   readonly now: () => number;
@@ -24,6 +26,7 @@ interface Absence {
   readonly share: Share;
   /** Any key of the group's. */
   readonly key: string;
+  readonly since: number;
   /** Those that have succeeded in a row. */
   writeBacks: number;
 }
@@ -39,6 +42,7 @@ export class Failover implements Counting {
   replicas = 1;
   /** Why a group last fell back. */
   cause: unknown;
+  private returns = 0;
   private readonly remote: Counters;
   private readonly seen: LastSeen;
   private readonly absences = new Map<string, Absence>();
@@ -52,7 +56,7 @@ export class Failover implements Counting {
   }
 
   get epoch(): number {
-    return this.store.epoch;
+    return this.store.epoch + this.returns;
   }
 
   get groupsAway(): number {
@@ -65,7 +69,7 @@ export class Failover implements Counting {
     input = tokens,
     ifKnown = false,
   ): Promise<Verdict> {
-    const share = this.shareInUse(meters);
+    const share = this.absenceInForce(meters)?.share;
     if (share) return Promise.resolve(share.admit(meters, tokens, input, this.replicas));
     return this.remote.admit(meters, tokens, input, ifKnown).then(
       (verdict) => {
@@ -78,7 +82,7 @@ export class Failover implements Counting {
 
   /** Without Redis, the use that was last seen and this replica's since. */
   async read(meters: readonly MeterSpec[]): Promise<Reading[]> {
-    const share = this.shareInUse(meters);
+    const share = this.absenceInForce(meters)?.share;
     if (!share) {
       try {
         return await this.readRemote(meters);
@@ -100,28 +104,34 @@ export class Failover implements Counting {
 
   async correct(corrections: readonly Correction[]): Promise<void> {
     const share =
-      this.shareInUse(corrections) ??
+      this.absenceInForce(corrections)?.share ??
       (await this.remote
         .correct(corrections)
         .catch((error: unknown) => this.fallBack(corrections, error)));
     if (share) share.correct(corrections);
   }
 
-  /** Without Redis, it raises what shares are taken from. */
+  /**
+   * Without Redis, it raises what shares are taken from. So does use that may include calls that are
+   * yet to be written back, or they would count twice. The epoch rises once they have been.
+   */
   async raise(meter: MeterSpec, use: PastUse): Promise<void> {
-    await this.remote.raise(meter, use).catch((error: unknown) => {
-      if (error instanceof Backlog) throw error;
-      const seen = this.seen.of(meter);
-      const own = this.shareInUse([meter])?.read([meter])[0] ?? NOTHING;
-      if (use.requests === 0) return;
-      const raised = {
-        requests: Math.max(seen.requests, use.requests - own.requests),
-        tokens: Math.max(seen.tokens, use.tokens - own.tokens),
-        resetMs: Math.max(seen.resetMs, meter.spanMs - use.ageMs),
-        slot: 0,
-      };
-      this.seen.note([meter], [raised]);
-    });
+    const absence = this.absenceInForce([meter]);
+    const mayOverlap = absence && this.options.now() - use.ageMs + RAISE_COVERS_MS > absence.since;
+    const share = mayOverlap
+      ? absence.share
+      : await this.remote
+          .raise(meter, use)
+          .catch((error: unknown) => this.fallBack([meter], error));
+    if (!share || use.requests === 0) return;
+    const [seen, own] = [this.seen.of(meter), share.read([meter])[0] ?? NOTHING];
+    const raised = {
+      requests: Math.max(seen.requests, use.requests - own.requests),
+      tokens: Math.max(seen.tokens, use.tokens - own.tokens),
+      resetMs: Math.max(seen.resetMs, meter.spanMs - use.ageMs),
+      slot: 0,
+    };
+    this.seen.note([meter], [raised]);
   }
 
   /** Tells Redis what was admitted without it. Call it a few times a second. */
@@ -153,7 +163,7 @@ export class Failover implements Counting {
     const meters = share.allMeters();
     if (absence.writeBacks === 0) await this.remote.read(meters.slice(0, 1));
     // From the last write-back on, calls go to Redis, right behind it.
-    absence.writeBacks += 1;
+    if (++absence.writeBacks === WRITE_BACKS_BEFORE_RETURN) this.returns += 1;
     const writes = share
       .unwritten()
       .map(({ meter, use, markWritten }) => this.remote.add(meter, use).then(markWritten));
@@ -172,10 +182,10 @@ export class Failover implements Counting {
     return readings;
   }
 
-  private shareInUse(meters: Keyed): Share | undefined {
+  private absenceInForce(meters: Keyed): Absence | undefined {
     if (this.absences.size === 0) return undefined;
     const absence = this.absences.get(groupOf(meters[0]?.key ?? ''));
-    return absence && absence.writeBacks < WRITE_BACKS_BEFORE_RETURN ? absence.share : undefined;
+    return absence && absence.writeBacks < WRITE_BACKS_BEFORE_RETURN ? absence : undefined;
   }
 
   private fallBack(meters: Keyed, error: unknown): Share {
@@ -185,6 +195,7 @@ export class Failover implements Counting {
     const absence = this.absences.get(groupOf(key)) ?? {
       share: new Share(this.seen, this.options.now),
       key,
+      since: this.options.now(),
       writeBacks: 0,
     };
     absence.writeBacks = 0;

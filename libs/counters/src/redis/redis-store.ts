@@ -4,7 +4,7 @@ import slotOf from 'cluster-key-slot';
 import { Cluster, type Result } from 'ioredis';
 import { groupOf } from '../meter-key.js';
 import { randomSeed, type Store } from '../stores/store.js';
-import { connectRedis, type RedisAddress, type RedisClient } from './connect.js';
+import { connectRedis, type Node, type RedisAddress, type RedisClient } from './connect.js';
 import { Shard, stalled } from './shard.js';
 
 declare module 'ioredis' {
@@ -26,6 +26,10 @@ export class RedisStore implements Store {
   epoch = 0;
   private readonly cluster: Cluster | undefined;
   private readonly shards = new Map<string, Shard>();
+  private readonly lua = readFileSync(
+    createRequire(import.meta.url).resolve('#package/dist/counters.lua'),
+    'utf8',
+  );
   private refreshedSlotsAt = 0;
 
   private constructor(
@@ -37,8 +41,7 @@ export class RedisStore implements Store {
     const follow = (server: RedisClient): void => void server.on('ready', () => (this.epoch += 1));
     for (const server of this.cluster?.nodes() ?? [redis]) follow(server);
     this.cluster?.on('+node', follow);
-    const script = createRequire(import.meta.url).resolve('#package/dist/counters.lua');
-    redis.defineCommand('runBatch', { lua: readFileSync(script, 'utf8') });
+    redis.defineCommand('runBatch', { lua: this.lua });
   }
 
   static async connect(
@@ -48,10 +51,7 @@ export class RedisStore implements Store {
     const redis = await connectRedis(typeof address === 'string' ? { url: address } : address);
     const store = new RedisStore(redis, clock);
     try {
-      // Shows that this user may run scripts.
-      const servers = store.cluster?.nodes('master') ?? [redis];
-      if (servers.length === 0) throw new Error('The cluster has no slots assigned.');
-      await Promise.any(servers.map((server) => server.eval('return 0', 0)));
+      await store.readClocks();
       return store;
     } catch (error) {
       store.close();
@@ -106,6 +106,24 @@ export class RedisStore implements Store {
 
   close(): void {
     this.redis.disconnect();
+  }
+
+  /** So that the first call has a deadline too. It also shows that this user may run scripts. */
+  private async readClocks(): Promise<void> {
+    const { cluster } = this;
+    const servers = cluster?.nodes('master') ?? [this.redis];
+    if (servers.length === 0) throw new Error('The cluster has no slots assigned.');
+    const reads = servers.map(async (server) => {
+      const sentAt = performance.now();
+      const ranAt = (
+        (await server.callBuffer('EVAL', this.lua, 0, '', 0, '', '')) as Buffer
+      ).readDoubleLE();
+      const { host, port } = server.options as Node;
+      this.shardNamed(cluster ? `${host}:${port}` : '').clockLead = ranAt - sentAt;
+    });
+    await Promise.allSettled(reads);
+    // A cluster that has lost one master can still be joined.
+    await Promise.any(reads);
   }
 
   private shardNamed(name: string): Shard {

@@ -2,7 +2,8 @@ import { expect } from 'vitest';
 import { times } from '#harness';
 import { eventually } from '../cluster.js';
 
-export const LIMIT = 300;
+/** Low enough that the shares are spent before the takeover. */
+export const LIMIT = 100;
 export const FAULTS = { killed: 'SIGKILL', stalled: 'SIGSTOP' };
 
 export const isAway = ({ child: { output } }) =>
@@ -10,23 +11,14 @@ export const isAway = ({ child: { output } }) =>
 
 export const allBack = ({ replicas }) => eventually(() => replicas.some(isAway)).toBe(false);
 
-/** Resolves once a master's replicas hold all that it holds now. */
-export async function replicated(master, count) {
-  const offset = Number((await master.call('ROLE'))[1]);
-  await eventually(async () =>
-    (await master.call('ROLE'))[2].filter(([, , at]) => Number(at) >= offset),
-  ).toHaveLength(count);
-}
-
 /** Fails a master under load. Its tenant keeps to the limit throughout, and is billed once. */
 export async function expectFailover(
   cluster,
-  { tenant, master, replicaCount, fault, meanwhile = async () => {} },
+  { tenant, master, fault, meanwhile = async () => {} },
 ) {
   await cluster.counted();
   const load = cluster.load(tenant);
   await eventually(() => load.acknowledged).toBeGreaterThan(20);
-  await replicated(master, replicaCount);
   master.child.signal(FAULTS[fault]);
   await eventually(() => cluster.replicas.every(isAway)).toBe(true);
   await meanwhile();

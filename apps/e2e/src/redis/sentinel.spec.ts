@@ -18,7 +18,7 @@ describe.skipIf(!canCluster).each(Object.keys(FAULTS))(
         replicas: [heir],
       } = cluster.redis;
       const tenant = await cluster.replicas[0].createTenant({ rpm: LIMIT });
-      await expectFailover(cluster, { tenant, master, replicaCount: 1, fault });
+      await expectFailover(cluster, { tenant, master, fault });
       expect((await heir.call('ROLE'))[0]).toBe('master');
       expect(await heir.call('CLIENT', 'LIST')).toContain('user=tokenweir');
     });

@@ -158,7 +158,6 @@ describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () 
       await expectFailover(cluster, {
         tenant,
         master: masters[index],
-        replicaCount: 1,
         fault,
         meanwhile,
       });

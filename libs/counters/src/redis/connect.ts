@@ -23,6 +23,8 @@ export type RedisAddress = Login & { readonly tls?: boolean } & (
 const RECONNECT_MS = 100;
 
 const TIMEOUT_MS = 2000;
+/** Once running. A replica that asks a stalled node must find the new master before the others return. */
+const SLOTS_TIMEOUT_MS = 500;
 
 const CONNECTION = {
   // A resent script would charge twice.
@@ -62,6 +64,7 @@ function createClient(address: RedisAddress): RedisClient {
       retryDelayOnFailover: 0,
       retryDelayOnClusterDown: 0,
       retryDelayOnTryAgain: 10,
+      maxRedirections: 8,
     });
   }
   const single = {
@@ -125,6 +128,7 @@ export async function connectRedis(address: RedisAddress): Promise<RedisClient> 
     throw error instanceof Error && 'lastNodeError' in error ? error.lastNodeError : error;
   });
   if (redis instanceof Cluster) {
+    redis.options.slotsRefreshTimeout = SLOTS_TIMEOUT_MS;
     await connectMasters(redis);
     redis.on('refresh', () => void connectMasters(redis));
   }

@@ -15,6 +15,12 @@ declare module 'ioredis' {
 
 const REFRESH_SLOTS_EVERY_MS = 100;
 
+/** As a cluster's table of slots has it. */
+function nameOf(server: RedisClient): string {
+  const { host, port } = server.options as Node;
+  return `${host}:${port}`;
+}
+
 export interface RedisStoreOptions {
   /** For tests and replays. Replicas leave it out and share Redis's clock. */
   readonly clock?: () => number;
@@ -118,8 +124,7 @@ export class RedisStore implements Store {
       const ranAt = (
         (await server.callBuffer('EVAL', this.lua, 0, '', 0, '', '')) as Buffer
       ).readDoubleLE();
-      const { host, port } = server.options as Node;
-      this.shardNamed(cluster ? `${host}:${port}` : '').clockLead = ranAt - sentAt;
+      this.shardNamed(cluster ? nameOf(server) : '').clockLead = ranAt - sentAt;
     });
     await Promise.allSettled(reads);
     // A cluster that has lost one master can still be joined.
@@ -128,7 +133,11 @@ export class RedisStore implements Store {
 
   private shardNamed(name: string): Shard {
     let shard = this.shards.get(name);
-    if (!shard) this.shards.set(name, (shard = new Shard()));
+    const bytesRead = (): number | undefined => {
+      const master = this.cluster?.nodes('master').find((node) => nameOf(node) === name);
+      return master?.status === 'ready' ? master.stream.bytesRead : undefined;
+    };
+    if (!shard) this.shards.set(name, (shard = new Shard(bytesRead)));
     return shard;
   }
 

@@ -22,6 +22,10 @@ export class Shard {
   private readonly waiting = new Set<(error: Error) => void>();
   private ticks = 0;
   private timer: NodeJS.Timeout | undefined;
+  private bytesAtLastTick: number | undefined;
+
+  /** A cluster's redirections end no command, so only the bytes read show that they came. */
+  constructor(private readonly bytesRead: () => number | undefined) {}
 
   /**
    * By its own clock, when a command sent now may have been given up. It is the same for a whole turn
@@ -50,6 +54,9 @@ export class Shard {
   }
 
   private tick(): void {
+    const bytes = this.bytesRead();
+    if (bytes !== this.bytesAtLastTick) this.ticks = 0;
+    this.bytesAtLastTick = bytes;
     if (this.waiting.size > 0 && ++this.ticks < SILENT_TICKS) return;
     clearInterval(this.timer);
     this.timer = undefined;

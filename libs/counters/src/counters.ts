@@ -1,5 +1,5 @@
 import { Answer, Batch } from './batch/batch.js';
-import type { Correction, MeterSpec, PastUse, Reading, Verdict } from './meter-spec.js';
+import type { Correction, History, MeterSpec, PastUse, Reading, Verdict } from './meter-spec.js';
 import type { Store } from './stores/store.js';
 
 /** Large enough to spread a script call's cost, small enough that Node and Redis work side by side. */
@@ -24,6 +24,10 @@ export abstract class Counting {
   abstract correct(corrections: readonly Correction[]): Promise<void>;
   /** Makes a window hold at least `use`; what is missing is charged at its age. */
   abstract raise(meter: MeterSpec, use: PastUse): Promise<void>;
+  /** Takes back the request of a call that was admitted `ageMs` ago, into `slot`, and never made. */
+  abstract uncount(meter: MeterSpec, slot: number, ageMs: number): Promise<void>;
+  /** Of windows and buckets. It rejects while their store is away. */
+  abstract history(meters: readonly MeterSpec[]): Promise<History>;
   /** Rises whenever the store may have lost use without losing whole windows. */
   abstract readonly epoch: number;
 }
@@ -95,6 +99,19 @@ export class Counters implements Counting {
     const batch = this.batchFor([meter]);
     batch.raise(meter, use);
     return this.await(batch, nothing);
+  }
+
+  uncount(meter: MeterSpec, slot: number, ageMs: number): Promise<void> {
+    const batch = this.batchFor([meter]);
+    batch.uncount(meter, slot, ageMs);
+    return this.await(batch, nothing);
+  }
+
+  /** It goes alone, since a batch of such long answers would be more than Lua can pack. */
+  async history(meters: readonly MeterSpec[]): Promise<History> {
+    const batch = new Batch();
+    batch.history(meters);
+    return new Answer(await this.store.run(batch.keys, batch.program)).history(meters.length);
   }
 
   private batchFor(meters: readonly { key: string }[]): OpenBatch {

@@ -3,6 +3,7 @@ export { Failover, WRITE_BACKS_BEFORE_RETURN } from './failover/failover.js';
 export { type Holder, meterKey } from './meter-key.js';
 export {
   type Correction,
+  type History,
   isUnknown,
   type MeterSpec,
   type PastUse,

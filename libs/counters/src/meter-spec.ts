@@ -1,4 +1,4 @@
-import type { Obstacle, Rule } from '#kernel';
+import type { Obstacle, Rule, Slot } from '#kernel';
 
 /** A kernel meter whose tally lives in a store, under `key`. */
 export interface MeterSpec {
@@ -34,6 +34,12 @@ export interface Verdict {
 /** Whether a call was left undecided, and uncharged, for a day window that the store does not know. */
 export function isUnknown({ obstacle }: Verdict): boolean {
   return obstacle?.waitMs === 0;
+}
+
+/** What some meters held at `now`, by the store's clock: for each its slots, oldest first. */
+export interface History {
+  readonly now: number;
+  readonly slots: readonly (readonly Slot[])[];
 }
 
 export interface PastUse {

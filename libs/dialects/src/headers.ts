@@ -7,6 +7,10 @@ export const REFUSED_BY_HEADER = 'x-tokenweir-refused-by';
 export const CODE_HEADER = 'x-tokenweir-code';
 /** Where, relative to the route that was called, a key's holder can read their limits. */
 export const LIMITS_HEADER = 'x-tokenweir-limits';
+/** How long a call would rather wait than be refused. */
+export const MAX_WAIT_HEADER = 'x-tokenweir-max-wait-ms';
+/** A minute's window, and some to spare. */
+export const LONGEST_WAIT_MS = 65_000;
 
 /** A header has room for one dimension: the first, unless another has less left. */
 export function tightest(...standings: (Standing | undefined)[]): Standing | undefined {

@@ -49,7 +49,7 @@ function bucketWait(
 }
 
 /** The obstacle with the longest wait; of equal ones `known`, and then the earliest in `meters`. */
-function findObstacle(
+export function findObstacle(
   meters: readonly Meter[],
   tokens: number,
   input: number,

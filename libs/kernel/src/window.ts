@@ -139,7 +139,12 @@ export function isNew(window: Window): boolean {
   return window.open.at === 0;
 }
 
-function addToSlot(window: Window, slotNumber: number, requests: number, tokens: number): void {
+export function addToSlot(
+  window: Window,
+  slotNumber: number,
+  requests: number,
+  tokens: number,
+): void {
   const slot = slotOf(window, slotNumber);
   slot.requests += requests;
   slot.tokens += tokens;

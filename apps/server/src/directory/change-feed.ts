@@ -10,6 +10,8 @@ const MAX_TRACKED_ORGS = 100_000;
  */
 export class ChangeFeed {
   tick = 0;
+  /** Hears of each new tick, once its changes hold. */
+  onTick: (() => void) | undefined;
   private version: string | undefined;
   private readonly changedAt = new Map<string, number>();
   private allChangedAt = 0;
@@ -55,5 +57,6 @@ export class ChangeFeed {
     } else {
       for (const { orgId } of marks) this.changedAt.set(orgId as string, this.tick);
     }
+    this.onTick?.();
   }
 }

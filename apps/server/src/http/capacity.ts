@@ -4,7 +4,7 @@ import { type Exchange, whenOver } from './exchange.js';
 import { Shed, type ShedReason } from './problem.js';
 
 /** Stands for a call's sockets, parsers and promises, so that one budget bounds calls and bytes. */
-const BYTES_PER_CALL = 64 * 1024;
+export const BYTES_PER_CALL = 64 * 1024;
 /** An answer has been paid for, so it may go on when new calls are already shed. */
 const ANSWER_SHARE = 3;
 

@@ -24,6 +24,8 @@ export interface Grant {
   readonly countsDays: boolean;
   readonly block: Obstacle | undefined;
   readonly stop: Stop | undefined;
+  /** Set on the copy that a waiter tries with, whose refusals leave no trace. */
+  readonly isAttempt?: true;
 }
 
 /** A changed key or catalogue is a new object, so a grant is dropped along with what it came from. */

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counting, meterKey, type Verdict } from '#counters';
-import { Settles } from '#ledger';
+import { type Account, Settles } from '#ledger';
 import {
   correctionOf,
   type Estimate,
@@ -44,6 +44,9 @@ const UPSTREAM_REFUSAL = {
 /** Admits and settles, for the gateway and the decision API alike. A refusal is a value. */
 @Injectable()
 export class QuotaService {
+  /** Hears of each settle that has given tokens back. */
+  onRefund: ((account: Account) => void) | undefined;
+
   constructor(
     private readonly directory: Directory,
     private readonly counters: Counting,
@@ -129,6 +132,7 @@ export class QuotaService {
     });
     // The usage is safe, so the settle stands. Uncorrected, the estimate ages out with its window.
     if (corrections.length > 0) await this.counters.correct(corrections).catch(() => undefined);
+    if (corrections.some(({ tokens }) => tokens < 0)) this.onRefund?.(account);
     return { duplicate: false };
   }
 
@@ -164,7 +168,9 @@ export class QuotaService {
     };
   }
 
-  private refuse({ account, meters }: Grant, answer: Refusal, requestId: string): Refusal {
+  /** Records a refusal, unless it is only that of a waiter's attempt. */
+  refuse({ account, meters, isAttempt }: Grant, answer: Refusal, requestId: string): Refusal {
+    if (isAttempt) return answer;
     this.metrics.countRefusal(answer);
     this.activity.noteRefusal(account, meters, answer, requestId);
     return answer;

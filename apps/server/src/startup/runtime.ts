@@ -4,7 +4,19 @@ import { blame, type Settings } from './settings.js';
 
 export abstract class Clock {
   abstract readonly now: () => number;
+  /** Calls back in `ms`, unless the function that it returns is called first. */
+  abstract readonly after: (ms: number, callback: () => void) => () => void;
 }
+
+export const SYSTEM_CLOCK: Clock = {
+  now: Date.now,
+  after(ms, callback) {
+    const timer = setTimeout(callback, ms);
+    return () => {
+      clearTimeout(timer);
+    };
+  },
+};
 
 type WriteLine = (fieldsOrMessage: object | string, message?: string) => void;
 

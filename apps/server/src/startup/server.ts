@@ -14,7 +14,7 @@ import { ThrottledLog } from '../logs/throttled-log.js';
 import { Metrics } from '../metrics/metrics.js';
 import { RequestWatch } from '../metrics/request-watch.js';
 import { countInProcess, countInRedis } from './counted.js';
-import { type Clock, openDatabase } from './runtime.js';
+import { type Clock, openDatabase, SYSTEM_CLOCK } from './runtime.js';
 import { blame, type Settings } from './settings.js';
 
 export interface ServerOptions {
@@ -47,7 +47,7 @@ export async function startServer(
   };
 
   try {
-    const clock = options.clock ?? { now: Date.now };
+    const clock = options.clock ?? SYSTEM_CLOCK;
     const database = await openDatabase(settings, log);
     closers.push(() => database.close());
     const counted = settings.redis

@@ -1,16 +1,18 @@
 import { RAMP, WINDOW, WINDOW_WITH_REFUSALS } from '#kernel';
 import { peaksKey } from '../meter-key.js';
-import type { Correction, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
+import type { Correction, History, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
 import {
   ADD,
   ADMIT,
   ADMIT_IF_KNOWN,
   ADMITTED,
   CORRECT,
+  HISTORY,
   MEASURE_TOKENS,
   METERS,
   RAISE,
   READ,
+  UNCOUNT,
 } from './format.js';
 
 /** Writes operations as a program, naming each key and each meter list once. */
@@ -40,6 +42,16 @@ export class Batch {
 
   raise(meter: MeterSpec, use: PastUse): void {
     this.pastUse(RAISE, meter, use);
+  }
+
+  uncount(meter: MeterSpec, slot: number, ageMs: number): void {
+    const list = this.listIndex([meter]);
+    this.program.push(UNCOUNT, list, ageMs, slot);
+  }
+
+  history(meters: readonly MeterSpec[]): void {
+    const list = this.listIndex(meters);
+    this.program.push(HISTORY, list);
   }
 
   private pastUse(operation: number, meter: MeterSpec, { ageMs, requests, tokens }: PastUse): void {
@@ -107,6 +119,18 @@ export class Answer {
       });
     }
     return readings;
+  }
+
+  history(meterCount: number): History {
+    const now = this.next();
+    const slots = Array.from({ length: meterCount }, () =>
+      Array.from({ length: this.next() }, () => ({
+        at: this.next(),
+        requests: this.next(),
+        tokens: this.next(),
+      })),
+    );
+    return { now, slots };
   }
 
   private next(): number {

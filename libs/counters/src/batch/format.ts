@@ -7,6 +7,8 @@
  *   ADMIT   list tokens input      ADMITTED, or meter measure waitMs; then reading...
  *   ADMIT_IF_KNOWN, likewise       the same, with a wait of 0 for a day window that is new
  *   ADD     list age requests tokens, and RAISE likewise: none; they act on the list's one meter
+ *   UNCOUNT list age slot          none; likewise
+ *   HISTORY list                   now; then for each meter a count, and so many `at requests tokens`
  *   READ    list                   reading...
  *   CORRECT key span slot tokens   none
  *
@@ -20,6 +22,8 @@ export const READ = 3;
 export const CORRECT = 4;
 export const ADD = 5;
 export const RAISE = 6;
+export const UNCOUNT = 7;
+export const HISTORY = 8;
 
 export const ADMITTED = -1;
 

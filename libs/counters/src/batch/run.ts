@@ -12,6 +12,7 @@ import {
   RAMP,
   type Tally,
   tokensFullAt,
+  uncount,
   type Window,
   WINDOW_WITH_REFUSALS,
 } from '#kernel';
@@ -25,8 +26,11 @@ import {
   METERS,
   MINUTE_MS,
   PEAKS_SPAN_MS,
+  RAISE,
   READ,
+  UNCOUNT,
 } from './format.js';
+import { writeHistory } from './history.js';
 
 /** Gives the tally of the batch's nth key, brought up to the batch's time; the same one each time. */
 export type OpenTally = (key: number, spanMs: number) => Tally;
@@ -77,11 +81,21 @@ export function runBatch(program: readonly number[], open: OpenTally, now: numbe
       correct(open(program[at + 1]!, program[at + 2]!), program[at + 3]!, program[at + 4]!, now);
       at += 5;
     } else if (operation > CORRECT) {
-      const meter = lists[program[at + 1]!]![0]!;
-      const time = now - program[at + 2]!;
-      if (operation === ADD) chargePast(meter, program[at + 3]!, program[at + 4]!, time);
-      else raiseTo(meter.tally as Window, program[at + 3]!, program[at + 4]!, time);
-      at += 5;
+      const meters = lists[program[at + 1]!]!;
+      const meter = meters[0]!;
+      if (operation <= RAISE) {
+        const time = now - program[at + 2]!;
+        if (operation === ADD) chargePast(meter, program[at + 3]!, program[at + 4]!, time);
+        else raiseTo(meter.tally as Window, program[at + 3]!, program[at + 4]!, time);
+        at += 5;
+      } else if (operation === UNCOUNT) {
+        uncount(meter.tally, program[at + 3]!, program[at + 2]!);
+        at += 4;
+      } else {
+        writeHistory(meters, now, answer);
+        out = answer.length;
+        at += 2;
+      }
     } else {
       const meters = lists[program[at + 1]!]!;
       at += 2;

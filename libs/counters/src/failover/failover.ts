@@ -1,6 +1,6 @@
 import { Backlog, Counters, type Counting } from '../counters.js';
 import { groupOf } from '../meter-key.js';
-import type { Correction, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
+import type { Correction, History, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
 import type { RedisStore } from '../redis/redis-store.js';
 import { LastSeen, NOTHING } from './last-seen.js';
 import { Share } from './share.js';
@@ -132,6 +132,17 @@ export class Failover implements Counting {
       slot: 0,
     };
     this.seen.note([meter], [raised]);
+  }
+
+  /** A share keeps the request, which ages out with its window. */
+  async uncount(meter: MeterSpec, slot: number, ageMs: number): Promise<void> {
+    if (!this.shareInUse([meter])) await this.remote.uncount(meter, slot, ageMs);
+  }
+
+  history(meters: readonly MeterSpec[]): Promise<History> {
+    return this.shareInUse(meters)
+      ? Promise.reject(new Error('Redis is away.'))
+      : this.remote.history(meters);
   }
 
   /** Tells Redis what was admitted without it. Call it a few times a second. */

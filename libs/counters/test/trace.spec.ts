@@ -1,19 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { parse } from 'csv-parse/sync';
 import { expect, it } from 'vitest';
 import { hasRedis } from '#harness';
 import { CallLog } from './call-log.js';
 import { meter, MINUTE, useStores, withoutSlots } from './stores.js';
+import { readTrace } from './trace.js';
 
 const TPM = 300_000;
 const stores = useStores();
-
-function readTrace(path) {
-  return parse(readFileSync(path), { from: 2 }).map(([time, input, output]) => ({
-    at: Date.parse(`${time.replace(' ', 'T')}Z`),
-    tokens: Number(input) + Number(output),
-  }));
-}
 
 it.skipIf(!hasRedis || !process.env.TRACE_CSV)(
   'a production trace gets the same decisions from the kernel and its Lua, within the limit and close to it',

@@ -4,9 +4,11 @@ import {
   type BucketMeter,
   type Meter,
   RAMP,
+  SHARED,
   WINDOW,
   WINDOW_WITH_REFUSALS,
 } from './meter.js';
+import { chargePool, poolWait, renewClaim } from './pool.js';
 import { chargeRamp, rampWait } from './ramp.js';
 import { charge, type Measure, msUntilFreed, type Window } from './window.js';
 
@@ -81,7 +83,11 @@ export function findObstacle(
       }
     } else if (meter.rule === RAMP) {
       obstacle = longer(obstacle, index, 'tokens', rampWait(meter, input, now));
-    } else {
+    } else if (meter.rule === SHARED) {
+      renewClaim(meters, index, now);
+      obstacle = longer(obstacle, index, 'requests', poolWait(meters, index, 'requests', 1, now));
+      obstacle = longer(obstacle, index, 'tokens', poolWait(meters, index, 'tokens', tokens, now));
+    } else if (meter.rule < SHARED) {
       const bucket = meter as BucketMeter;
       setRates(bucket.tally, requestLimit, tokenLimit);
       obstacle = longer(
@@ -137,6 +143,7 @@ export function admit(
       charge(meter.tally, 1, tokens, now);
     else if (meter.rule === BUCKET) take(meter.tally, 1, input);
     else if (meter.rule === RAMP) chargeRamp(meter, input, now);
+    else if (meter.rule === SHARED) chargePool(meters, index, tokens, now);
   }
   return undefined;
 }

@@ -10,6 +10,14 @@ export const BUCKET = 2;
 export const OUTPUT_BUCKET = 3;
 /** Limits how fast input grows, above its token limit. */
 export const RAMP = 4;
+// These make a pool of guarantees, in this order: see pool.ts. A project may lack the last one or two.
+export const SHARED = 5;
+export const HELD = 6;
+export const GUARANTEE = 7;
+export const CLAIM = 8;
+
+/** Tells a claim from a window and from a bucket. */
+export const CLAIM_SPAN_MS = -1000;
 
 /** `Infinity` counts without limiting. A bucket's limits are what it refills in a minute. */
 interface Limits {
@@ -37,6 +45,30 @@ export interface RampMeter extends Limits {
   readonly peaks: Window;
 }
 
+export interface PoolMeter extends Limits {
+  readonly rule: typeof SHARED | typeof HELD | typeof GUARANTEE;
+  readonly tally: Window;
+  /** On `HELD`: how many tokens of the call last admitted its guarantee covered. */
+  lastCovered?: number;
+}
+
+/** What a lending project has put into the window of held guarantees, and where. */
+export interface Claim {
+  readonly spanMs: typeof CLAIM_SPAN_MS;
+  at: number;
+  /** When it was last idle. */
+  since: number;
+  slot: number;
+  requests: number;
+  tokens: number;
+  changed: boolean;
+}
+
+export interface ClaimMeter extends Limits {
+  readonly rule: typeof CLAIM;
+  readonly tally: Claim;
+}
+
 /** One holder's use, and what it may reach. */
-export type Meter = WindowMeter | BucketMeter | RampMeter;
+export type Meter = WindowMeter | BucketMeter | RampMeter | PoolMeter | ClaimMeter;
 export type Rule = Meter['rule'];

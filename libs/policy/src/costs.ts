@@ -1,6 +1,8 @@
+import { HELD } from '#kernel';
 import type { Model } from './catalogue.js';
 import type { MeterPlan } from './meters.js';
 import { type Charge, PROFILE_DATA } from './profiles.js';
+import type { MeterUse } from './standings.js';
 import type { Usage } from './usage.js';
 
 export interface Estimate {
@@ -15,6 +17,17 @@ export interface Estimate {
 export interface Cost {
   readonly tokens: number;
   readonly input: number;
+  /** What the project's guarantee covered of `tokens`; 0 unless set. */
+  readonly covered?: number;
+}
+
+export function costOf(
+  meters: readonly MeterPlan[],
+  tokens: number,
+  input: number,
+  uses: readonly MeterUse[],
+): Cost {
+  return { tokens, input, covered: uses[meters.findIndex(({ rule }) => rule === HELD)]?.tokens };
 }
 
 /** An output cap that the caller did not ask for is cut, so that it never makes a call too large. */
@@ -28,12 +41,17 @@ export function tokensToReserve(
     maxOutputTokens ?? choices * model.defaultOutputTokens,
   );
   if (maxOutputTokens !== undefined || tokens === inputTokens) return tokens;
-  for (const meter of meters) if (meter.tokens) tokens = Math.min(tokens, meter.tokenLimit);
+  for (const meter of meters)
+    if (meter.tokens) tokens = Math.min(tokens, meter.mostTokens ?? meter.tokenLimit);
   return Math.max(tokens, inputTokens);
 }
 
 /** What a settle adds to a meter. A call that used nothing failed, and gets its tokens back under every profile. */
-export function correctionOf(charge: Charge, { tokens, input }: Cost, usage: Usage): number {
+export function correctionOf(
+  charge: Charge,
+  { tokens, input, covered = 0 }: Cost,
+  usage: Usage,
+): number {
   const { inputTokens, outputTokens = 0, cachedInputTokens = 0 } = usage;
   switch (charge) {
     case 'real total':
@@ -47,5 +65,12 @@ export function correctionOf(charge: Charge, { tokens, input }: Cost, usage: Usa
       return inputTokens - cachedInputTokens - input;
     case 'real output':
       return outputTokens;
+    case 'covered':
+      // A refund comes from the shared part first, and an excess is never covered.
+      return Math.min(0, inputTokens + outputTokens - covered);
+    case 'covered as reserved':
+      return inputTokens + outputTokens === 0 ? -covered : 0;
+    case 'nothing':
+      return 0;
   }
 }

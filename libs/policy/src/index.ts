@@ -1,6 +1,7 @@
 export * from './amounts.js';
 export * from './catalogue.js';
 export * from './costs.js';
+export * from './guarantees.js';
 export * from './limits.js';
 export * from './meters.js';
 export * from './money.js';

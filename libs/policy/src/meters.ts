@@ -26,6 +26,8 @@ export interface MeterPlan {
   readonly burst: number;
   /** The request limit as it was set, of which a short span enforces a share. */
   readonly statedRequests: number;
+  /** The largest call that can ever fit, if that is less than the token limit. */
+  readonly mostTokens?: number;
 }
 
 const TAGS: Partial<Record<Rule, string>> = {

@@ -25,6 +25,9 @@ export const CHARGES = [
   'real input',
   'uncached input',
   'real output',
+  'covered',
+  'covered as reserved',
+  'nothing',
 ] as const;
 export type Charge = (typeof CHARGES)[number];
 

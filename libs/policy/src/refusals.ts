@@ -1,4 +1,4 @@
-import type { Obstacle } from '#kernel';
+import { type Obstacle, SHARED } from '#kernel';
 import { type Dimension, DIMENSION_UNITS, type Level } from './limits.js';
 import type { MeterPlan } from './meters.js';
 import { type MeterUse, type Standings, tighterStandings } from './standings.js';
@@ -67,7 +67,9 @@ export function unknownModel(name: string): Refusal {
 
 /** A limit of 0 blocks a model, even for a call that would cost nothing on that meter. */
 export function findBlock(meters: readonly MeterPlan[]): Obstacle | undefined {
-  const meter = meters.findIndex((plan) => plan.requestLimit === 0 || plan.tokenLimit === 0);
+  const meter = meters.findIndex(
+    (plan) => plan.rule < SHARED && (plan.requestLimit === 0 || plan.tokenLimit === 0),
+  );
   if (meter === -1) return undefined;
   const measure = meters[meter]?.requestLimit === 0 ? 'requests' : 'tokens';
   return { meter, measure, waitMs: Infinity };
@@ -115,6 +117,19 @@ export function explain(call: RefusedCall, obstacle: Obstacle, uses: readonly Me
   const atOnce = measure === 'requests' && meter.burst < limit ? ` (${meter.burst} at a time)` : '';
   const theLimit = `the ${level}'s limit of ${limit} ${DIMENSION_UNITS[dimension]}${atOnce} for ${call.model}`;
   if (limit === 0) return answer('model_blocked', `The model is blocked by ${theLimit}.`, limit);
+  if (meter.rule === SHARED) {
+    return waitMs === Infinity
+      ? answer(
+          'request_too_large',
+          `Too much of ${theLimit} is guaranteed to other projects for this call ever to fit. Waiting will not help: send less, or change the guarantees.`,
+          limit,
+        )
+      : answer(
+          'rate_limit_exceeded',
+          `This call would pass ${theLimit}: ${used} used or guaranteed to other projects, ${requested} requested. ${retry}`,
+          limit,
+        );
+  }
   if (waitMs === Infinity) {
     return answer(
       'request_too_large',

@@ -2,14 +2,19 @@ import {
   admit,
   chargePast,
   correct,
+  HELD,
   isBucket,
+  isClaim,
   isNew,
   type Meter,
+  msUntilEmpty,
   msUntilFull,
   type Obstacle,
   PARTS,
   raiseTo,
   RAMP,
+  SHARED,
+  takenFromPool,
   type Tally,
   tokensFullAt,
   uncount,
@@ -42,6 +47,40 @@ function findNewDay(meters: readonly Meter[]): Obstacle | undefined {
       return { meter, measure: 'requests', waitMs: 0 };
   }
   return undefined;
+}
+
+/** Writes the reading of a meter that is no plain window at `answer[out]`. */
+function readOther(
+  meters: readonly Meter[],
+  index: number,
+  now: number,
+  answer: number[],
+  out: number,
+): void {
+  const meter = meters[index]!;
+  const { tally } = meter;
+  let [requests, tokens, resetMs, slot] = [0, 0, 0, 0];
+  if (isBucket(tally)) {
+    [requests, tokens] = [Math.ceil(tally.requests / PARTS), Math.ceil(tally.tokens / PARTS)];
+    [resetMs, slot] = [msUntilFull(tally), tokensFullAt(tally)];
+  } else if (meter.rule === HELD) {
+    tokens = meter.lastCovered ?? 0;
+  } else if (!isClaim(tally)) {
+    [requests, tokens, resetMs, slot] = [
+      tally.requests,
+      tally.tokens,
+      msUntilEmpty(tally, now),
+      tally.newest,
+    ];
+    if (meter.rule === SHARED) {
+      requests = takenFromPool(meters, index, 'requests', now);
+      tokens = takenFromPool(meters, index, 'tokens', now);
+    }
+  }
+  answer[out] = requests;
+  answer[out + 1] = tokens;
+  answer[out + 2] = resetMs;
+  answer[out + 3] = slot;
 }
 
 /** Runs a program in order, at one instant. Every store calls this: Redis runs it compiled to Lua. */
@@ -117,11 +156,8 @@ export function runBatch(program: readonly number[], open: OpenTally, now: numbe
       const count = meters.length;
       for (let index = 0; index < count; index++) {
         const { rule, tally } = meters[index]!;
-        if (rule > WINDOW_WITH_REFUSALS && isBucket(tally)) {
-          answer[out] = Math.ceil(tally.requests / PARTS);
-          answer[out + 1] = Math.ceil(tally.tokens / PARTS);
-          answer[out + 2] = msUntilFull(tally);
-          answer[out + 3] = tokensFullAt(tally);
+        if (rule > WINDOW_WITH_REFUSALS && rule !== RAMP) {
+          readOther(meters, index, now, answer, out);
         } else {
           const window = tally as Window;
           answer[out] = window.requests;

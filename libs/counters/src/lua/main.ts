@@ -1,6 +1,7 @@
-import { advance, isBucket, refill, type Tally } from '#kernel';
+import { advance, bringUpTo, isBucket, isClaim, type Tally, type Window } from '#kernel';
 import { runBatch } from '../batch/run.js';
 import { loadBucket, saveBucket } from './stored-bucket.js';
+import { loadClaim, saveClaim } from './stored-claim.js';
 import { loadWindow, saveHead, saveSlots } from './stored-window.js';
 
 function redisTime(): number {
@@ -27,11 +28,11 @@ export function run(): string {
   function open(key: number, spanMs: number): Tally {
     const known = tallies[key];
     if (known !== undefined) return known;
-    if (spanMs === 0) {
-      const bucket = loadBucket(KEYS[key]!);
-      refill(bucket, now);
-      tallies[key] = bucket;
-      return bucket;
+    if (spanMs <= 0) {
+      const small = spanMs === 0 ? loadBucket(KEYS[key]!) : loadClaim(KEYS[key]!);
+      bringUpTo(small, now);
+      tallies[key] = small;
+      return small;
     }
     const window = loadWindow(KEYS[key]!, spanMs, seed);
     advance(window, now);
@@ -46,8 +47,11 @@ export function run(): string {
   for (let key = 0; key < count; key++) {
     const tally = tallies[key]!;
     if (tally.changed) {
-      if (isBucket(tally)) saveBucket(KEYS[key]!, tally);
-      else saveHead(KEYS[key]!, tally, tally.newest !== newestWhenLoaded[key]);
+      const newest = newestWhenLoaded[key];
+      if (newest !== undefined)
+        saveHead(KEYS[key]!, tally as Window, (tally as Window).newest !== newest);
+      else if (isBucket(tally)) saveBucket(KEYS[key]!, tally);
+      else if (isClaim(tally)) saveClaim(KEYS[key]!, tally);
     }
   }
   saveSlots();

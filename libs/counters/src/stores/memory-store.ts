@@ -1,10 +1,13 @@
 import { deserialize, serialize } from 'node:v8';
 import {
   bringUpTo,
+  CLAIM_LIFE_MS,
   emptyWindow,
   fullBucket,
   isBucket,
+  isClaim,
   msUntilEmpty,
+  noClaim,
   PARTS,
   type Slot,
   slotOf,
@@ -16,6 +19,16 @@ import type { PastUse } from '../meter-spec.js';
 import { randomSeed, type Store } from './store.js';
 
 const SWEEP_EVERY_MS = 60_000;
+
+function newTally(spanMs: number): Tally {
+  if (spanMs > 0) return emptyWindow(spanMs, new Map<number, Slot>(), randomSeed());
+  return spanMs === 0 ? fullBucket() : noClaim();
+}
+
+function msLeft(tally: Tally, now: number): number {
+  if (isClaim(tally)) return tally.at + CLAIM_LIFE_MS - now;
+  return isBucket(tally) ? tally.at + bucketLifeMs(tally) - now : msUntilEmpty(tally, now);
+}
 
 /** Windows in this process: exact for one replica. */
 export class MemoryStore implements Store {
@@ -46,7 +59,7 @@ export class MemoryStore implements Store {
   /** What a tally holds now, oldest first. A bucket has one slot. */
   history(key: string): (PastUse & { slot: number })[] {
     const [tally, now] = [this.tallies.get(key), this.clock()];
-    if (!tally) return [];
+    if (!tally || isClaim(tally)) return [];
     bringUpTo(tally, now);
     if (isBucket(tally))
       return [
@@ -70,21 +83,12 @@ export class MemoryStore implements Store {
 
   private tallyAt(key: string, spanMs: number): Tally {
     let tally = this.tallies.get(key);
-    if (!tally) {
-      tally =
-        spanMs === 0 ? fullBucket() : emptyWindow(spanMs, new Map<number, Slot>(), randomSeed());
-      this.tallies.set(key, tally);
-    }
+    if (!tally) this.tallies.set(key, (tally = newTally(spanMs)));
     return tally;
   }
 
   private sweep(now: number): void {
     this.sweptAt = now;
-    for (const [key, tally] of this.tallies) {
-      const lifeMs = isBucket(tally)
-        ? tally.at + bucketLifeMs(tally) - now
-        : msUntilEmpty(tally, now);
-      if (lifeMs <= 0) this.tallies.delete(key);
-    }
+    for (const [key, tally] of this.tallies) if (msLeft(tally, now) <= 0) this.tallies.delete(key);
   }
 }

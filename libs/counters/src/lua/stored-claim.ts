@@ -1,0 +1,21 @@
+import { type Claim, CLAIM_LIFE_MS, CLAIM_SPAN_MS, noClaim } from '#kernel';
+
+const FORMAT = 'ddddd';
+
+export function loadClaim(key: string): Claim {
+  const bytes = redis.call('GETRANGE', key, '0', '-1');
+  if (bytes === '') return noClaim();
+  const [at, since, slot, requests, tokens] = struct.unpack<
+    [number, number, number, number, number]
+  >(FORMAT, bytes);
+  return { spanMs: CLAIM_SPAN_MS, at, since, slot, requests, tokens, changed: false };
+}
+
+export function saveClaim(key: string, { at, since, slot, requests, tokens }: Claim): void {
+  redis.call(
+    'PSETEX',
+    key,
+    `${CLAIM_LIFE_MS}`,
+    struct.pack(FORMAT, at, since, slot, requests, tokens),
+  );
+}

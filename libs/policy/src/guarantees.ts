@@ -1,0 +1,77 @@
+import { CLAIM, CLAIM_SPAN_MS, GUARANTEE, HELD, type Rule, SHARED } from '#kernel';
+import type { Level, Limits } from './limits.js';
+import type { MeterPlan } from './meters.js';
+import { type Profile, PROFILE_DATA } from './profiles.js';
+
+export const GUARANTEED_DIMENSIONS = ['rpm', 'tpm'] as const;
+export type GuaranteedDimension = (typeof GUARANTEED_DIMENSIONS)[number];
+export type Amounts = Readonly<Record<GuaranteedDimension, number>>;
+
+export interface Guarantee extends Amounts {
+  readonly lendWhenIdle: boolean;
+}
+
+/** An organization's guarantees for one model, as one of its projects needs to know them. */
+export interface Guarantees {
+  /** Summed over all of its projects. */
+  readonly all: Amounts;
+  /** Summed over those that do not lend. */
+  readonly fixed: Amounts;
+  readonly own: Guarantee | undefined;
+}
+
+/** A bucket has no minute to divide. */
+export function takesGuarantees(profile: Profile): boolean {
+  return profile !== 'anthropic';
+}
+
+/** Under a ceiling that is lower than all guarantees together, each shrinks in proportion. */
+export function shrunk(amounts: Amounts, all: Amounts, ceiling: Limits): Amounts {
+  const part = (name: GuaranteedDimension): number => {
+    const limit = ceiling[name] ?? Infinity;
+    return all[name] <= limit ? amounts[name] : Math.floor((amounts[name] * limit) / all[name]);
+  };
+  return { rpm: part('rpm'), tpm: part('tpm') };
+}
+
+function plan(level: Level, rule: Rule, tag: string, { rpm, tpm }: Amounts): MeterPlan {
+  return {
+    level,
+    rule,
+    spanMs: rule === CLAIM ? CLAIM_SPAN_MS : 60_000,
+    tag,
+    charge: 'nothing',
+    requests: undefined,
+    tokens: undefined,
+    requestLimit: rpm,
+    tokenLimit: tpm,
+    burst: rpm,
+    statedRequests: rpm,
+  };
+}
+
+/** The meters to put at the end of a project's list, in every project of an organization that has guarantees. */
+export function planPool(
+  ceiling: Limits,
+  { all, fixed, own }: Guarantees,
+  profile: Profile = 'standard',
+): MeterPlan[] {
+  const charge =
+    PROFILE_DATA[profile].meters[0]?.charge === 'as reserved' ? 'covered as reserved' : 'covered';
+  const whole = { rpm: ceiling.rpm ?? Infinity, tpm: ceiling.tpm ?? Infinity };
+  const [held, guaranteed] = [shrunk(fixed, all, ceiling), own && shrunk(own, all, ceiling)];
+  const heldForOthers = held.tpm - (guaranteed && !own?.lendWhenIdle ? guaranteed.tpm : 0);
+  const plans: MeterPlan[] = [
+    {
+      ...plan('organization', SHARED, 'covered', whole),
+      charge,
+      requests: 'rpm',
+      tokens: 'tpm',
+      mostTokens: whole.tpm - heldForOthers,
+    },
+    plan('organization', HELD, 'lent', held),
+  ];
+  if (guaranteed) plans.push({ ...plan('project', GUARANTEE, 'guaranteed', guaranteed), charge });
+  if (guaranteed && own?.lendWhenIdle) plans.push(plan('project', CLAIM, 'claim', guaranteed));
+  return plans;
+}

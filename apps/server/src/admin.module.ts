@@ -17,6 +17,8 @@ import { TiersService } from './catalogue/tiers.service.js';
 import { SessionController } from './console/session.controller.js';
 import { Sessions } from './console/sessions.js';
 import { FirstStart } from './first-start/first-start.js';
+import { GuaranteesController } from './guarantees/guarantees.controller.js';
+import { GuaranteesService } from './guarantees/guarantees.service.js';
 import { HealthController } from './health/health.controller.js';
 import { Readiness } from './health/readiness.js';
 import { ProblemFilter } from './http/admin-plane.js';
@@ -38,6 +40,8 @@ import { LimitRequestsController } from './scopes/limit-requests.controller.js';
 import { LimitRequestsService } from './scopes/limit-requests.service.js';
 import { ScopesController } from './scopes/scopes.controller.js';
 import { ScopesService } from './scopes/scopes.service.js';
+import { ShadowController } from './shadow/shadow.controller.js';
+import { ShadowService } from './shadow/shadow.service.js';
 import { TokensController } from './tokens/tokens.controller.js';
 import { TokensService } from './tokens/tokens.service.js';
 import { ImportsService } from './usage/imports.service.js';
@@ -53,6 +57,8 @@ import { UsageService } from './usage/usage.service.js';
     OrgLimitsController,
     ProjectsController,
     ProjectLimitsController,
+    GuaranteesController,
+    ShadowController,
     KeysController,
     AdjustmentsController,
     BudgetsController,
@@ -78,6 +84,8 @@ import { UsageService } from './usage/usage.service.js';
     ProjectLimitsService,
     LiveUse,
     SharesService,
+    GuaranteesService,
+    ShadowService,
     KeysService,
     AdjustmentsService,
     BudgetsService,

@@ -19,6 +19,7 @@ import { Metrics } from './metrics/metrics.js';
 import { DayWindows } from './quota/day-windows.js';
 import { QuotaModule } from './quota/quota.module.js';
 import { RedisWatch } from './replicas/redis-watch.js';
+import { Shadows } from './shadow/shadows.js';
 import { Counted } from './startup/counted.js';
 import { Clock, Log } from './startup/runtime.js';
 import { Settings } from './startup/settings.js';
@@ -82,6 +83,7 @@ export class AppModule {
       Capacity,
       RedisWatch,
       DayWindows,
+      Shadows,
       Activity,
       LastUses,
     ];

@@ -94,6 +94,14 @@ export const ROUTES = [
   ['GET /admin/v1/orgs/{org}/rate-limits/{model}/projects', ORG_READERS],
   ...['POST', 'GET', 'DELETE'].map((method) => [`${method} /admin/v1/session`, PROJECT_READERS]),
   ['POST /admin/v1/signing-keys/rotate', []],
+  ...[
+    ['guarantees', ['org_owner'], { rpm: 1, lendWhenIdle: true }],
+    ['shadow-limits', PROJECT_MANAGERS, { rpm: 1 }],
+  ].flatMap(([path, managers, body]) => [
+    [`GET /admin/v1/projects/{project}/${path}`, PROJECT_READERS],
+    [`PUT /admin/v1/projects/{project}/${path}/{model}`, managers, () => body],
+    [`DELETE /admin/v1/projects/{project}/${path}/{model}`, managers],
+  ]),
   ['GET /admin/v1/audit', []],
   ['GET /admin/v1/orgs/{org}/audit', ORG_READERS],
   ['GET /metrics', ['metrics']],

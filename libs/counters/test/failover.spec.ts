@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } 
 import { Failover, isUnknown, RedisStore, WRITE_BACKS_BEFORE_RETURN } from '#counters';
 import { hasRedis, startRedis, times, VirtualClock } from '#harness';
 import { BUCKET } from '#kernel';
+import { planMeters, planPool } from '#policy';
 import { charges, meter, MINUTE } from './stores.js';
 
 const DAY = 86_400_000;
@@ -68,6 +69,30 @@ describe.skipIf(!hasRedis)('counters that carry on without Redis', () => {
     expect((await replicas[0].read(meters))[0]).toMatchObject({ requests: 60, tokens: 600 });
     clock.advance(30_000);
     expect(await admitted(replicas[0], meters, 60)).toBe(30);
+  });
+
+  it('guarantees are shared too, and what they covered is written back', async () => {
+    const [replicas, ceiling, own] = [
+      newReplicas(),
+      { rpm: 30 },
+      { rpm: 12, tpm: 0, lendWhenIdle: false },
+    ];
+    const [steady, noisy] = [own, undefined].map((own) =>
+      [
+        ...planMeters({ profile: 'standard', counting: {} }, 'organization', ceiling),
+        ...planPool(ceiling, { all: { rpm: 12, tpm: 0 }, fixed: { rpm: 12, tpm: 0 }, own }),
+      ].map((plan) => ({ ...plan, key: `{pool}${plan.tag}` })),
+    );
+    await disconnect();
+    expect([
+      await admitted(replicas[0], noisy, 30),
+      await admitted(replicas[0], steady, 30),
+    ]).toEqual([6, 4]);
+    await recover(replicas);
+    expect([
+      await admitted(replicas[1], noisy, 30),
+      await admitted(replicas[1], steady, 30),
+    ]).toEqual([12, 8]);
   });
 
   it('the replica that is back first does not hand out what the others have yet to write', async () => {

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { meterKey } from '#counters';
 import { hasRedis, times } from '#harness';
-import { correctionOf, costOf, planMeters, planPool } from '#policy';
+import { correctionOf, coveredOf, planMeters, planPool } from '#policy';
 import { CallLog } from './call-log.js';
 import { MINUTE, useStores, withoutSlots } from './stores.js';
 import { readTrace } from './trace.js';
@@ -83,7 +83,7 @@ async function play(counters, { guarantees, calls }) {
 
     expect(fits(org, MINUTE, tokens, CEILING)).toBe(true);
     const inputTokens = Math.floor(tokens * usedShare);
-    const cost = costOf(meters, tokens, tokens, verdict.readings);
+    const cost = { tokens, input: tokens, covered: coveredOf(meters, verdict.readings) };
     await counters.correct(
       meters
         .map((meter, index) => ({

@@ -21,13 +21,11 @@ export interface Cost {
   readonly covered?: number;
 }
 
-export function costOf(
-  meters: readonly MeterPlan[],
-  tokens: number,
-  input: number,
-  uses: readonly MeterUse[],
-): Cost {
-  return { tokens, input, covered: uses[meters.findIndex(({ rule }) => rule === HELD)]?.tokens };
+/** Of the tokens of a call that was just admitted. */
+export function coveredOf(meters: readonly MeterPlan[], uses: readonly MeterUse[]): number {
+  for (let index = 0; index < meters.length; index++)
+    if (meters[index]?.rule === HELD) return uses[index]?.tokens ?? 0;
+  return 0;
 }
 
 /** An output cap that the caller did not ask for is cut, so that it never makes a call too large. */

@@ -43,7 +43,9 @@ export class Tally {
     meters: readonly MeterPlan[],
   ) {
     this.peaks = meters.flatMap((meter, index) =>
-      meter.level === meters[index - 1]?.level ? [] : { meter, index, requests: 0, tokens: 0 },
+      index === meters.findIndex(({ level }) => level === meter.level)
+        ? { meter, index, requests: 0, tokens: 0 }
+        : [],
     );
   }
 

@@ -1,4 +1,4 @@
-import type { Budget as BudgetRow, Transaction } from '#database';
+import type { Budget as BudgetRow, ShadowLimit, Transaction } from '#database';
 import { allowanceUseByModel } from '#ledger';
 import {
   type Allowance,
@@ -9,6 +9,7 @@ import {
   paysInAdvance,
   type Stop,
 } from '#policy';
+import { type GuaranteesByModel, readGuarantees } from '../guarantees/read-guarantees.js';
 import { type LimitSources, limitSourcesOf, WITH_CEILING } from './limit-sources.js';
 
 /** All that a decision needs to know of a key. The ledger records a change when its part flips. */
@@ -18,6 +19,9 @@ export interface KeyRecord extends LimitSources {
   readonly scopeAllowed: boolean;
   readonly budgetStop: Stop | undefined;
   readonly outOfCredit: boolean;
+  readonly guarantees: GuaranteesByModel;
+  /** The project's, in the key's scope. */
+  readonly shadows: readonly Pick<ShadowLimit, 'id' | 'model' | 'limits'>[];
   readonly allowanceUse: ReadonlyMap<string, Allowance>;
 }
 
@@ -40,8 +44,15 @@ export async function readKeys(
   };
   const keys = await prisma.apiKey.findMany({
     where: { secretHash: { in: hashes }, deletedAt: null },
-    include: { project: { include: { overrides: true, budgets: { where: SPENT }, org } } },
+    include: {
+      project: { include: { overrides: true, shadows: true, budgets: { where: SPENT }, org } },
+    },
   });
+  if (keys.length === 0) return new Map();
+  const guaranteesOf = await readGuarantees(
+    prisma,
+    keys.map(({ project }) => project.orgId),
+  );
   return new Map(
     keys.map(({ id, secretHash, scope, expiresAt, project }) => [
       secretHash,
@@ -52,6 +63,8 @@ export async function readKeys(
         scopeAllowed: mayUseScope(project.org.tier, scope),
         budgetStop: longestStop([...project.org.budgets, ...project.budgets].map(toBudget)),
         outOfCredit: paysInAdvance(project.org) && project.org.balanceUsd.lte(0),
+        guarantees: guaranteesOf(project.orgId, scope),
+        shadows: project.shadows.filter((shadow) => shadow.scope === scope),
         allowanceUse: allowanceUseByModel(project.org.allowanceUse),
       },
     ]),

@@ -9,6 +9,7 @@ export const PROBLEM_STATUS = {
   body_too_large: 413,
   unsupported_media_type: 415,
   exceeds_org_limit: 422,
+  exceeds_project_limit: 422,
   dimension_not_counted: 422,
   invalid_tier: 422,
   invalid_event: 422,

@@ -7,11 +7,22 @@ import {
   type Limits,
   type Model,
   OUT_OF_CREDIT,
+  planPool,
   type Stop,
+  takesGuarantees,
 } from '#policy';
 import type { KeyRecord } from '../directory/key-record.js';
 import { resolveLimits } from '../directory/limit-sources.js';
-import { type BoundMeter, isDayMeter, metersOf } from './meters.js';
+import { shadowMeters } from '../shadow/shadow-meters.js';
+import { bind, type BoundMeter, isDayMeter, metersOf } from './meters.js';
+import type { Subject } from './reservation.js';
+
+export interface Shadow {
+  readonly id: string;
+  readonly meters: readonly BoundMeter[];
+  /** For a call that is charged to these meters too. */
+  readonly subject: Subject;
+}
 
 /** What one key may do with one model, worked out once and not for each call. */
 export interface Grant {
@@ -22,6 +33,7 @@ export interface Grant {
   /** The organization's come first, which is how it wins a tie for the longest wait. */
   readonly meters: readonly BoundMeter[];
   readonly countsDays: boolean;
+  readonly shadow: Shadow | undefined;
   readonly block: Obstacle | undefined;
   readonly stop: Stop | undefined;
   /** Set on the copy that a waiter tries with, whose refusals leave no trace. */
@@ -57,6 +69,11 @@ function makeGrant(key: KeyRecord, model: Model, catalogue: Catalogue): Grant {
     ...metersOf(model, { ...account, projectId: undefined }, orgLimits),
     ...metersOf(model, account, limits),
   ];
+  const guarantees = key.guarantees.get(model.model)?.seenBy(key.projectId);
+  if (guarantees && takesGuarantees(model.profile))
+    meters.push(...bind(planPool(orgLimits, guarantees, model.profile), account));
+  const proposal = key.shadows.find((shadow) => shadow.model === model.model);
+  const tried = proposal ? shadowMeters(model, account, orgLimits, proposal.limits as Limits) : [];
   const cannotPay = key.outOfCredit && costsMoney(model, key.allowanceUse.get(model.model));
   return {
     model,
@@ -64,6 +81,11 @@ function makeGrant(key: KeyRecord, model: Model, catalogue: Catalogue): Grant {
     limits,
     meters,
     countsDays: meters.some(isDayMeter),
+    shadow: proposal && {
+      id: proposal.id,
+      meters: tried,
+      subject: { account, meters: [...meters, ...tried] },
+    },
     block: findBlock(meters),
     stop: cannotPay ? OUT_OF_CREDIT : key.budgetStop,
   };

@@ -6,10 +6,18 @@ export type BoundMeter = MeterPlan & MeterSpec;
 
 /** The meters that hold a project, or an organization, to its limits. */
 export function metersOf(model: Model, holder: Holder, limits: Limits): BoundMeter[] {
-  return planMeters(model, holder.projectId ? 'project' : 'organization', limits).map((plan) => ({
-    ...plan,
-    key: meterKey(holder, plan.spanMs, plan.tag),
-  }));
+  return bind(planMeters(model, holder.projectId ? 'project' : 'organization', limits), holder);
+}
+
+export function bind(plans: MeterPlan[], holder: Holder): BoundMeter[] {
+  return plans.map((plan) => ({ ...plan, key: keyOf(plan, holder) }));
+}
+
+export function keyOf(
+  { level, spanMs, tag }: Pick<MeterPlan, 'level' | 'spanMs' | 'tag'>,
+  holder: Holder,
+): string {
+  return meterKey(level === 'project' ? holder : { ...holder, projectId: undefined }, spanMs, tag);
 }
 
 export function isDayMeter({ spanMs }: MeterPlan): boolean {

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Counting, meterKey, type Verdict } from '#counters';
+import { Counting, type Verdict } from '#counters';
 import { type Account, Settles } from '#ledger';
 import {
   correctionOf,
+  coveredOf,
   type Estimate,
   explain,
   INVALID_API_KEY,
@@ -22,10 +23,12 @@ import type { KeyRecord } from '../directory/key-record.js';
 import { Problem } from '../http/problem.js';
 import { randomId } from '../http/random-id.js';
 import { Metrics } from '../metrics/metrics.js';
+import { isShadowMeter } from '../shadow/shadow-meters.js';
+import { Shadows } from '../shadow/shadows.js';
 import { Clock } from '../startup/runtime.js';
 import { DayWindows } from './day-windows.js';
 import { type Grant, grantFor } from './grant.js';
-import { countersAway } from './meters.js';
+import { countersAway, keyOf } from './meters.js';
 import type { Reservation } from './reservation.js';
 
 export interface Admission {
@@ -51,6 +54,7 @@ export class QuotaService {
     private readonly directory: Directory,
     private readonly counters: Counting,
     private readonly days: DayWindows,
+    private readonly shadows: Shadows,
     private readonly settles: Settles,
     private readonly metrics: Metrics,
     private readonly activity: Activity,
@@ -106,7 +110,11 @@ export class QuotaService {
     this.metrics.timeDecision(verdict);
     return verdict.then((known) => {
       const decision = this.decision(grant, tokens, estimate.inputTokens, known);
-      return decision.allowed ? decision : this.refuse(grant, decision, requestId);
+      if (!decision.allowed) return this.refuse(grant, decision, requestId);
+      if (!grant.shadow) return decision;
+      return this.shadows
+        .judge(grant, grant.shadow, estimate, decision.reservation, requestId)
+        .then((reservation) => ({ ...decision, reservation }));
     }, countersAway);
   }
 
@@ -116,19 +124,23 @@ export class QuotaService {
 
   /** Resolves once the usage is safe. Only the settle that was stored corrects the counters. */
   async settle(reservation: Reservation, usage: Usage): Promise<{ duplicate: boolean }> {
-    const { id, admittedAt, subject, slots } = reservation;
+    const { id, admittedAt, subject, slots, shadowTokens } = reservation;
     const { account, meters } = subject;
     const stored = await this.settles.store({ id, admittedAt, account, usage });
     if (!stored) return { duplicate: true };
-    const corrections = meters.flatMap(({ level, spanMs, tag, charge }, index) => {
-      const tokens = correctionOf(charge, reservation, usage);
+    const corrections = meters.flatMap((meter, index) => {
+      const cost =
+        shadowTokens !== undefined && isShadowMeter(meter)
+          ? { ...reservation, tokens: shadowTokens }
+          : reservation;
+      const tokens = correctionOf(meter.charge, cost, usage);
       if (tokens === 0) return [];
-      const key = meterKey(
-        level === 'project' ? account : { ...account, projectId: undefined },
-        spanMs,
-        tag,
-      );
-      return { key, spanMs, slot: slots[index] as number, tokens };
+      return {
+        key: keyOf(meter, account),
+        spanMs: meter.spanMs,
+        slot: slots[index] as number,
+        tokens,
+      };
     });
     // The usage is safe, so the settle stands. Uncorrected, the estimate ages out with its window.
     if (corrections.length > 0) await this.counters.correct(corrections).catch(() => undefined);
@@ -162,6 +174,7 @@ export class QuotaService {
         subject: grant,
         tokens,
         input,
+        covered: coveredOf(meters, readings),
         slots,
       },
       limits: tighterStandings(meters, readings),

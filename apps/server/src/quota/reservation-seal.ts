@@ -23,7 +23,12 @@ export class ReservationSeal {
     private readonly clock: Clock,
   ) {}
 
-  seal({ id, admittedAt, tokens, input, subject, slots }: Reservation): string {
+  seal(reservation: Reservation): string {
+    const { id, admittedAt, input, covered = 0, shadowTokens = 0, subject, slots } = reservation;
+    const tokens =
+      covered + shadowTokens === 0
+        ? reservation.tokens
+        : `${reservation.tokens}.${covered}.${shadowTokens}`;
     let subjectText = this.subjectTexts.get(subject);
     if (!subjectText) this.subjectTexts.set(subject, (subjectText = writeSubject(subject)));
     const { version, secret } = this.keys.current;
@@ -51,10 +56,17 @@ export class ReservationSeal {
         'The reservation has expired: it is good for one hour.',
       );
     }
+    const [reserved, covered, shadowTokens] = tokens.split('.').map(Number) as [
+      number,
+      number?,
+      number?,
+    ];
     return {
       id,
       admittedAt: Number(admittedAt),
-      tokens: Number(tokens),
+      tokens: reserved,
+      covered,
+      shadowTokens,
       input: Number(input),
       subject: readSubject(subject as Fields),
       slots: slots.split('.').map(Number),

@@ -14,4 +14,6 @@ export interface Reservation extends Cost {
   readonly subject: Subject;
   /** For each meter, where it was charged. */
   readonly slots: readonly number[];
+  /** What shadow meters were charged in place of `tokens`. */
+  readonly shadowTokens?: number;
 }

@@ -15,7 +15,7 @@ export function overrideName({ model, scope }: Pick<Overridden, 'model' | 'scope
 
 /** Empty limits drop the override. Undefined if there was none to drop. */
 export function overrideChange(
-  kind: 'org_limits' | 'project_limits',
+  kind: 'org_limits' | 'project_limits' | 'shadow_limits',
   what: Overridden,
   before: Limits | null | undefined,
   limits: Limits,

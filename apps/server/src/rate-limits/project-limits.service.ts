@@ -1,28 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { type Actor, Database, type Transaction } from '#database';
-import { type Catalogue, DIMENSION_UNITS, dimensionsAbove, type Limits, type Model } from '#policy';
+import { type Actor, Database } from '#database';
+import { type Catalogue, type Limits, type Model } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
-import {
-  type LimitSources,
-  limitSourcesOf,
-  resolveLimits,
-  WITH_LIMIT_SOURCES,
-} from '../directory/limit-sources.js';
+import { type LimitSources, resolveLimits } from '../directory/limit-sources.js';
 import { byModel, type Page, pageOf } from '../http/paging.js';
-import { found, Problem } from '../http/problem.js';
-import { usableScope } from '../scopes/usable-scope.js';
+import { found } from '../http/problem.js';
 import type { ProjectRateLimitDto, ScopePageQuery } from './limits.dto.js';
 import { LiveUse } from './live-use.js';
 import { overrideChange, overrideName } from './override-change.js';
+import { type ProjectAddress, readSources, refuseAboveCeiling } from './project-sources.js';
 import { refuseUncounted } from './uncounted.js';
-
-/** As the caller names them: the model may be an alias. */
-interface Address {
-  readonly projectId: string;
-  readonly model: string;
-  readonly scope: string | undefined;
-}
 
 @Injectable()
 export class ProjectLimitsService {
@@ -43,19 +31,23 @@ export class ProjectLimitsService {
     };
   }
 
-  async get({ projectId, model, scope }: Address): Promise<ProjectRateLimitDto> {
+  async get({ projectId, model, scope }: ProjectAddress): Promise<ProjectRateLimitDto> {
     const catalogue = await this.directory.latestCatalogue();
     const sources = await readSources(this.database.prisma, projectId, scope);
     return this.describe(sources, catalogue, found(catalogue.find(model), 'model'));
   }
 
-  async put(actor: Actor, address: Address, limits: Limits): Promise<ProjectRateLimitDto> {
+  async put(actor: Actor, address: ProjectAddress, limits: Limits): Promise<ProjectRateLimitDto> {
     await this.replace(actor, address, limits);
     return this.get(address);
   }
 
   /** With no limits given, all is inherited again. */
-  async replace(actor: Actor, { projectId, ...named }: Address, limits: Limits): Promise<void> {
+  async replace(
+    actor: Actor,
+    { projectId, ...named }: ProjectAddress,
+    limits: Limits,
+  ): Promise<void> {
     const catalogue = await this.directory.latestCatalogue();
     const entry = found(catalogue.find(named.model), 'model');
     refuseUncounted(entry.profile, limits, '');
@@ -107,24 +99,4 @@ export class ProjectLimitsService {
       used: await this.liveUse.of(entry, { ...sources, model }, resolved.limits),
     };
   }
-}
-
-async function readSources(
-  tx: Transaction,
-  id: string,
-  scopeName: string | undefined,
-): Promise<LimitSources> {
-  const project = found(
-    await tx.project.findUnique({ where: { id, deletedAt: null }, include: WITH_LIMIT_SOURCES }),
-    'project',
-  );
-  return limitSourcesOf(project, await usableScope(tx, project.orgId, scopeName));
-}
-
-function refuseAboveCeiling(ceiling: Limits, limits: Limits, model: string): void {
-  const errors = dimensionsAbove(ceiling, limits).map((field) => ({
-    field,
-    message: `must be at most the organization's limit of ${ceiling[field] as number} ${DIMENSION_UNITS[field]} for ${model}`,
-  }));
-  if (errors.length > 0) throw Problem.inFields('exceeds_org_limit', errors);
 }

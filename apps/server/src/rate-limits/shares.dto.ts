@@ -1,5 +1,6 @@
-import { ApiProperty } from '@nestjs/swagger';
+import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { type Dimension, DIMENSIONS, type Level, type Limits } from '#policy';
+import { AmountsDto, GuaranteeDto } from '../guarantees/guarantees.dto.js';
 import { Field, FromDigits, wholeNumber } from '../http/fields.js';
 import { LimitsDto, ScopeQuery } from './limits.dto.js';
 
@@ -31,6 +32,7 @@ export class ShareDto {
 export class ProjectShareDto extends ShareDto {
   @ApiProperty() projectId!: string;
   @ApiProperty() projectName!: string;
+  @ApiPropertyOptional() guarantee?: GuaranteeDto;
   @ApiProperty({ type: LimitsDto, nullable: true }) custom!: Limits | null;
 }
 
@@ -39,6 +41,9 @@ class OtherSharesDto extends ShareDto {
 }
 
 export class SharesDto {
+  @ApiPropertyOptional({ description: 'All guarantees together, if there are any.' })
+  guaranteed?: AmountsDto;
+
   @ApiProperty({ type: [ProjectShareDto], description: 'Those most refused, and using most.' })
   items!: ProjectShareDto[];
 

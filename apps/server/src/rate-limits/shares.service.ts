@@ -7,10 +7,13 @@ import {
   type Level,
   type Limits,
   mapLimits,
+  shrunk,
 } from '#policy';
 import { Activity } from '../activity/activity.js';
 import { Directory } from '../directory/directory.js';
 import { ceilingOf, WITH_CEILING } from '../directory/limit-sources.js';
+import { guaranteeOf } from '../guarantees/guarantees.dto.js';
+import { guaranteesIn, type Pool } from '../guarantees/read-guarantees.js';
 import { found } from '../http/problem.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import { Clock } from '../startup/runtime.js';
@@ -19,12 +22,6 @@ import type { ProjectShareDto, ShareDto, SharesDto, SharesQuery } from './shares
 
 /** This minute's counts, and those of the minute before. */
 const RECENT_MS = 120_000;
-
-interface Pool {
-  readonly orgId: string;
-  readonly model: string;
-  readonly scope: string;
-}
 
 /** How an organization's projects divide its ceiling for one model. */
 @Injectable()
@@ -54,18 +51,22 @@ export class SharesService {
       LEFT JOIN project_overrides ON project_id = id AND model = ${model} AND scope = ${scope}
       WHERE org_id = ${orgId} AND deleted_at IS NULL ORDER BY id`;
     const refusals = await this.recentRefusals({ orgId, model, scope });
+    const guarantees = await guaranteesIn(prisma, orgId, scope);
+    const all = guarantees.get(model)?.all;
 
     const shares = await Promise.all(
       projects.map(async ({ id: projectId, name, custom }): Promise<ProjectShareDto> => {
         const limits = effectiveLimits(ceiling, custom ? fitLimits(entry, custom) : undefined);
         const used = await this.liveUse.of(entry, { orgId, projectId, model, scope }, limits);
         const refused = refusals.get(projectId) ?? { project: 0, organization: 0 };
-        return { projectId, projectName: name, limits, custom, used, refused };
+        const guarantee = guaranteeOf(guarantees, projectId, entry, ceiling);
+        return { projectId, projectName: name, limits, custom, guarantee, used, refused };
       }),
     );
     const ranked = mostTelling(shares, ceiling, query.limit);
     const rest = ranked.slice(query.limit);
     return {
+      guaranteed: all && shrunk(all, all, ceiling),
       items: ranked.slice(0, query.limit),
       others: { count: rest.length, ...addUp(rest, ceiling) },
     };
@@ -103,7 +104,12 @@ function mostTelling(shares: ProjectShareDto[], ceiling: Limits, count: number):
       const parts = mapLimits(ceiling, (limit, name) => (share.used[name] ?? 0) / (limit || 1));
       return { share, part: Math.max(0, ...Object.values(parts)) };
     })
-    .sort((a, b) => b.part - a.part || Number(!a.share.custom) - Number(!b.share.custom))
+    .sort(
+      (a, b) =>
+        b.part - a.part ||
+        Number(!(a.share.guarantee ?? a.share.custom)) -
+          Number(!(b.share.guarantee ?? b.share.custom)),
+    )
     .map(({ share }) => share);
   const heaviest = byUse.splice(0, Math.ceil(count / 2));
   return [...heaviest, ...byUse.sort((a, b) => b.refused.organization - a.refused.organization)];

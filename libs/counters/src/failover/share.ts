@@ -1,4 +1,4 @@
-import { type Obstacle, RAMP, WINDOW } from '#kernel';
+import { HELD, type Obstacle, RAMP, SHARED, WINDOW } from '#kernel';
 import { Answer, Batch } from '../batch/batch.js';
 import type { Correction, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
 import { MemoryStore } from '../stores/memory-store.js';
@@ -72,7 +72,14 @@ export class Share {
   /** In its readings, all that is not this replica's to give counts as used. */
   admit(meters: readonly MeterSpec[], tokens: number, input: number, replicas: number): Verdict {
     for (const meter of meters) this.meters.set(meter.key, meter);
-    const shares = meters.map((meter) => shareOf(meter, this.seen.of(meter), replicas));
+    const shares = meters.map((meter) =>
+      // A pool divides the organization's minute, which comes first.
+      shareOf(
+        meter,
+        this.seen.of(meter.rule === SHARED ? (meters[0] as MeterSpec) : meter),
+        replicas,
+      ),
+    );
     const verdict = admitOn(this.store, shares, tokens, input);
     const readings = meters.map((meter, index) => {
       const { requestLimit, tokenLimit, burst = requestLimit } = meter;
@@ -80,6 +87,7 @@ export class Share {
         verdict.readings[index] as Reading,
         shares[index] as Required<MeterSpec>,
       ];
+      if (meter.rule === HELD) return own;
       return {
         ...own,
         requests: own.requests + (share.burst < Infinity ? burst - share.burst : 0),
@@ -112,8 +120,11 @@ export class Share {
     });
   }
 
+  /** Each as a meter that can be read and charged by itself. Lenders renew their own claims. */
   allMeters(): MeterSpec[] {
-    return [...this.meters.values()];
+    return [...this.meters.values()]
+      .filter(({ rule, spanMs }) => rule !== HELD && spanMs >= 0)
+      .map((meter) => (meter.rule === SHARED ? { ...meter, rule: WINDOW } : meter));
   }
 
   /** Each meter's, oldest first. A refund of what was already written stays here. */

@@ -1,0 +1,145 @@
+import { Injectable } from '@nestjs/common';
+import { type Actor, Database } from '#database';
+import {
+  type Amounts,
+  DIMENSION_UNITS,
+  GUARANTEED_DIMENSIONS,
+  type Model,
+  takesGuarantees,
+} from '#policy';
+import { Changes } from '../directory/changes.js';
+import { Directory } from '../directory/directory.js';
+import { type ResolvedLimits, resolveLimits } from '../directory/limit-sources.js';
+import { byModel, type Page, pageOf } from '../http/paging.js';
+import { found, Problem, type ProblemCode } from '../http/problem.js';
+import type { ScopePageQuery } from '../rate-limits/limits.dto.js';
+import { overrideName } from '../rate-limits/override-change.js';
+import { type ProjectAddress, readSources } from '../rate-limits/project-sources.js';
+import { type GuaranteeDto, guaranteeOf, type PutGuaranteeDto } from './guarantees.dto.js';
+import { addUp, guaranteesIn, type PoolGuarantees } from './read-guarantees.js';
+
+@Injectable()
+export class GuaranteesService {
+  constructor(
+    private readonly database: Database,
+    private readonly directory: Directory,
+    private readonly changes: Changes,
+  ) {}
+
+  async list(projectId: string, query: ScopePageQuery): Promise<Page<GuaranteeDto>> {
+    const { prisma } = this.database;
+    const catalogue = await this.directory.latestCatalogue();
+    const sources = await readSources(prisma, projectId, query.scope);
+    const guarantees = await guaranteesIn(prisma, sources.orgId, sources.scope);
+    const items = catalogue.models.flatMap(
+      (model) =>
+        guaranteeOf(
+          guarantees,
+          projectId,
+          model,
+          resolveLimits(sources, catalogue, model).orgLimits,
+        ) ?? [],
+    );
+    return pageOf(items, query, byModel);
+  }
+
+  async put(
+    actor: Actor,
+    { projectId, ...named }: ProjectAddress,
+    dto: PutGuaranteeDto,
+  ): Promise<GuaranteeDto> {
+    const { rpm = 0, tpm = 0, lendWhenIdle = false } = dto;
+    if (rpm + tpm === 0) throw Problem.invalid('tpm', 'or rpm must be above 0');
+    const catalogue = await this.directory.latestCatalogue();
+    const entry = found(catalogue.find(named.model), 'model');
+    return this.changes.make(actor, async ({ tx, record }) => {
+      const sources = await readSources(tx, projectId, named.scope);
+      const { orgId, scope } = sources;
+      const resolved = resolveLimits(sources, catalogue, entry);
+      const pool = (await guaranteesIn(tx, orgId, scope)).get(entry.model);
+      refuseWhatCannotBeKept({ rpm, tpm }, projectId, entry, resolved, pool);
+
+      const where = { projectId, scope, model: entry.model };
+      const after = { rpm, tpm, lendWhenIdle };
+      await tx.guarantee.upsert({
+        where: { projectId_scope_model: where },
+        create: { ...where, orgId, ...after },
+        update: after,
+      });
+      const old = pool?.byProject.get(projectId);
+      const before = old && { ...old.stated, lendWhenIdle: old.lendWhenIdle };
+      record({
+        action: 'guarantee.put',
+        target: overrideName(where),
+        orgId,
+        projectId,
+        before,
+        after,
+      });
+      return guaranteeOf(
+        await guaranteesIn(tx, orgId, scope),
+        projectId,
+        entry,
+        resolved.orgLimits,
+      ) as GuaranteeDto;
+    });
+  }
+
+  async delete(actor: Actor, { projectId, ...named }: ProjectAddress): Promise<void> {
+    const { model } = found((await this.directory.latestCatalogue()).find(named.model), 'model');
+    await this.changes.make(actor, async ({ tx, record }) => {
+      const { orgId, scope } = await readSources(tx, projectId, named.scope);
+      const where = { projectId, scope, model };
+      const old = await tx.guarantee.findFirst({ where });
+      if (!old) return;
+      await tx.guarantee.deleteMany({ where });
+      const before = { rpm: Number(old.rpm), tpm: Number(old.tpm), lendWhenIdle: old.lendWhenIdle };
+      record({ action: 'guarantee.delete', target: overrideName(where), orgId, projectId, before });
+    });
+  }
+}
+
+/** Lowering one is always allowed, also under a ceiling that has since dropped below their sum. */
+function refuseWhatCannotBeKept(
+  wanted: Amounts,
+  projectId: string,
+  { model, profile }: Model,
+  { limits, orgLimits }: ResolvedLimits,
+  pool: PoolGuarantees | undefined,
+): void {
+  const rows = [...(pool?.byProject.values() ?? [])];
+  const others = addUp(
+    rows.filter((row) => row.projectId !== projectId).map(({ stated }) => stated),
+  );
+  for (const field of GUARANTEED_DIMENSIONS) {
+    if (wanted[field] <= (pool?.byProject.get(projectId)?.stated[field] ?? 0)) continue;
+    const refuse = (code: ProblemCode, message: string): never => {
+      throw Problem.inFields(code, [{ field, message }]);
+    };
+    const [ceiling, own = Infinity, unit] = [
+      orgLimits[field],
+      limits[field],
+      DIMENSION_UNITS[field],
+    ];
+    if (!takesGuarantees(profile))
+      refuse(
+        'dimension_not_counted',
+        `cannot be guaranteed under the ${profile} profile, which counts in buckets`,
+      );
+    if (ceiling === undefined)
+      refuse(
+        'dimension_not_counted',
+        `needs no guarantee: the organization has no such limit for ${model}`,
+      );
+    else if (wanted[field] + others[field] > ceiling)
+      refuse(
+        'exceeds_org_limit',
+        `must be at most ${Math.max(0, ceiling - others[field])} ${unit}: the organization's limit for ${model} is ${ceiling} and other projects are guaranteed ${others[field]}`,
+      );
+    if (wanted[field] > own)
+      refuse(
+        'exceeds_project_limit',
+        `must be at most the project's own limit of ${own} ${unit} for ${model}`,
+      );
+  }
+}

@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { Counting } from '#counters';
+import { type Actor, Database } from '#database';
+import { type Limits, usedByDimension } from '#policy';
+import { newId } from '../access/secrets.js';
+import { Changes } from '../directory/changes.js';
+import { Directory } from '../directory/directory.js';
+import { resolveLimits } from '../directory/limit-sources.js';
+import { byModel, type Page, pageOf } from '../http/paging.js';
+import { found, Problem } from '../http/problem.js';
+import { countersAway } from '../quota/meters.js';
+import type { ScopePageQuery } from '../rate-limits/limits.dto.js';
+import { overrideChange } from '../rate-limits/override-change.js';
+import {
+  type ProjectAddress,
+  readSources,
+  refuseAboveCeiling,
+} from '../rate-limits/project-sources.js';
+import { refuseUncounted } from '../rate-limits/uncounted.js';
+import { Clock } from '../startup/runtime.js';
+import { shadowMeters } from './shadow-meters.js';
+import type { ShadowDto } from './shadow.dto.js';
+import { Shadows } from './shadows.js';
+
+@Injectable()
+export class ShadowService {
+  constructor(
+    private readonly database: Database,
+    private readonly directory: Directory,
+    private readonly changes: Changes,
+    private readonly counters: Counting,
+    private readonly shadows: Shadows,
+    private readonly clock: Clock,
+  ) {}
+
+  async list(projectId: string, query: ScopePageQuery): Promise<Page<ShadowDto>> {
+    return pageOf(await this.describe(projectId, query.scope), query, byModel);
+  }
+
+  async put(actor: Actor, address: ProjectAddress, limits: Limits): Promise<ShadowDto> {
+    if (Object.keys(limits).length === 0)
+      throw Problem.invalid('body', 'must propose at least one limit');
+    const model = await this.replace(actor, address, limits);
+    const all = await this.describe(address.projectId, address.scope);
+    return found(
+      all.find((shadow) => shadow.model === model),
+      'shadow limit',
+    );
+  }
+
+  /** With no limits given, the trial ends. Resolves with the model's own name. */
+  async replace(
+    actor: Actor,
+    { projectId, ...named }: ProjectAddress,
+    limits: Limits,
+  ): Promise<string> {
+    const catalogue = await this.directory.latestCatalogue();
+    const entry = found(catalogue.find(named.model), 'model');
+    refuseUncounted(entry.profile, limits, '');
+    await this.changes.make(actor, async ({ tx, record }) => {
+      const sources = await readSources(tx, projectId, named.scope);
+      refuseAboveCeiling(resolveLimits(sources, catalogue, entry).orgLimits, limits, entry.model);
+      const where = { projectId, model: entry.model, scope: sources.scope };
+      const before = (await tx.shadowLimit.findFirst({ where }))?.limits as Limits | undefined;
+      const change = overrideChange(
+        'shadow_limits',
+        { ...where, orgId: sources.orgId },
+        before,
+        limits,
+      );
+      if (!change) return;
+      await tx.shadowLimit.deleteMany({ where });
+      const data = { ...where, id: newId('shd'), limits, since: new Date(this.clock.now()) };
+      if (change.after) await tx.shadowLimit.create({ data });
+      record(change);
+    });
+    return entry.model;
+  }
+
+  private async describe(projectId: string, scopeName: string | undefined): Promise<ShadowDto[]> {
+    const { prisma } = this.database;
+    const catalogue = await this.directory.latestCatalogue();
+    const sources = await readSources(prisma, projectId, scopeName);
+    await this.shadows.catchUp();
+    const rows = await prisma.shadowLimit.findMany({
+      where: { projectId, scope: sources.scope },
+      include: { counts: { orderBy: { calls: 'desc' } } },
+    });
+    const described = catalogue.models.flatMap((entry) =>
+      rows
+        .filter((row) => row.model === entry.model)
+        .map(async ({ model, since, counts, ...row }): Promise<ShadowDto> => {
+          const limits = row.limits as Limits;
+          const { orgLimits } = resolveLimits(sources, catalogue, entry);
+          const meters = shadowMeters(entry, { ...sources, model }, orgLimits, limits);
+          const used = usedByDimension(
+            meters,
+            await this.counters.read(meters).catch(countersAway),
+          );
+          const all = counts.map(
+            ({ dimension, calls, tokens, lastAt, lastRequestId, lastMessage }) => ({
+              dimension,
+              calls: Number(calls),
+              tokens: Number(tokens),
+              lastAt,
+              lastRequestId,
+              lastMessage,
+            }),
+          );
+          const refusals = all.filter(({ dimension }) => dimension !== '');
+          const callsOf = (some: typeof all): number =>
+            some.reduce((sum, { calls }) => sum + calls, 0);
+          return {
+            model,
+            limits,
+            since,
+            used,
+            calls: callsOf(all),
+            refused: callsOf(refusals),
+            refusals,
+          };
+        }),
+    );
+    return Promise.all(described);
+  }
+}

@@ -136,11 +136,11 @@ export class Failover implements Counting {
 
   /** A share keeps the request, which ages out with its window. */
   async uncount(meter: MeterSpec, slot: number, ageMs: number): Promise<void> {
-    if (!this.shareInUse([meter])) await this.remote.uncount(meter, slot, ageMs);
+    if (!this.absenceInForce([meter])) await this.remote.uncount(meter, slot, ageMs);
   }
 
   history(meters: readonly MeterSpec[]): Promise<History> {
-    return this.shareInUse(meters)
+    return this.absenceInForce(meters)
       ? Promise.reject(new Error('Redis is away.'))
       : this.remote.history(meters);
   }

@@ -9,6 +9,7 @@ import { orgsCommand } from './cli/commands/orgs.js';
 import { projectsCommand } from './cli/commands/projects.js';
 import { serveCommand } from './cli/commands/serve.js';
 import { signingKeyCommand } from './cli/commands/signing-key.js';
+import { simulateCommand } from './cli/commands/simulate.js';
 import { spendLimitCommand } from './cli/commands/spend-limit.js';
 import { tokenCommand } from './cli/commands/token.js';
 import { tokensCommand } from './cli/commands/tokens.js';
@@ -28,6 +29,7 @@ const COMMANDS = [
   limitsCommand,
   spendLimitCommand,
   usageCommand,
+  simulateCommand,
   signingKeyCommand,
   tokenCommand,
 ];

@@ -20,7 +20,7 @@ import { randomSeed, type Store } from './store.js';
 
 const SWEEP_EVERY_MS = 60_000;
 
-function newTally(spanMs: number): Tally {
+export function newTally(spanMs: number): Tally {
   if (spanMs > 0) return emptyWindow(spanMs, new Map<number, Slot>(), randomSeed());
   return spanMs === 0 ? fullBucket() : noClaim();
 }

@@ -1,0 +1,45 @@
+import { createRequire } from 'node:module';
+import { Catalogue, type Model, type Tier } from '#policy';
+import { type AdminClient, allOf } from '../cli/api.js';
+import { PRESETS } from '../presets/presets.js';
+
+/** A model with no limits of its own. */
+export const BARE_MODEL: Model = {
+  model: '',
+  kind: 'chat',
+  profile: 'standard',
+  counting: {},
+  upstream: '',
+  upstreamModel: null,
+  aliases: [],
+  limits: {},
+  contextTokens: null,
+  maxBatch: null,
+  maxTokensPerRequest: null,
+  defaultOutputTokens: 0,
+  pricing: null,
+  freeTokens: 0,
+  freePixels: 0,
+};
+
+interface Seeded {
+  readonly tiers: Tier[];
+  readonly models: Partial<Model>[];
+}
+
+/** What a new server has, and the ready entries. A test writes the file from a migrated database. */
+export function shippedCatalogue(): Catalogue {
+  const require = createRequire(import.meta.url);
+  const { tiers, models } = require('#package/prisma/seeded-catalogue.json') as Seeded;
+  const ready = PRESETS.map(({ name, entry }) => ({ ...entry, model: name }));
+  const entries = [...models, ...ready].map((entry) => ({ ...BARE_MODEL, ...entry }));
+  return new Catalogue(entries, tiers, []);
+}
+
+export async function serverCatalogue(api: AdminClient): Promise<Catalogue> {
+  const [models, tiers] = await Promise.all([
+    allOf((query) => api.GET('/admin/v1/models', { params: { query } })),
+    allOf((query) => api.GET('/admin/v1/tiers', { params: { query } })),
+  ]);
+  return new Catalogue(models as Model[], tiers as Tier[], []);
+}

@@ -1,0 +1,2 @@
+/** Says what is wrong with a value. The reader adds where it stands. */
+export class CellError extends Error {}

@@ -52,6 +52,7 @@ export function useServer(env = {}, { redis: onRedis = hasRedis } = {}) {
     });
     server = await startServer(settings, { clock: context.clock });
     context.get = server.get;
+    context.close = server.close;
     context.api = new Client(server.url);
   });
 

@@ -1,11 +1,17 @@
 import { getSchemaPath, type OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
-import { OPENAI_PREFIX, VOYAGE } from '#dialects';
+import { LONGEST_WAIT_MS, MAX_WAIT_HEADER, OPENAI_PREFIX, VOYAGE } from '#dialects';
 import { jsonContent } from '../http/json-content.js';
 import { GATEWAY_ROUTES } from './gateway.routes.js';
 import { KeyLimitsDto } from './key-limits.dto.js';
 
 const error = z.object({ detail: z.string() });
+const maxWait = {
+  name: MAX_WAIT_HEADER,
+  in: 'header',
+  description: 'How long the call would rather wait than be refused.',
+  schema: { type: 'integer', minimum: 0, maximum: LONGEST_WAIT_MS },
+};
 
 export function gatewayPaths(): OpenAPIObject['paths'] {
   const paths = GATEWAY_ROUTES.map(({ dialect, prefix, path, kind, counted }): [string, object] => {
@@ -16,8 +22,8 @@ export function gatewayPaths(): OpenAPIObject['paths'] {
     const inPath = path.includes('{model}');
     const post = {
       parameters: inPath
-        ? [{ name: 'model', in: 'path', required: true, schema: { type: 'string' } }]
-        : [],
+        ? [{ name: 'model', in: 'path', required: true, schema: { type: 'string' } }, maxWait]
+        : [maxWait],
       operationId: (prefix + path)
         .split(/\W+/)
         .filter((word) => word && word !== 'v1')

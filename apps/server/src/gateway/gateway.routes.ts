@@ -25,6 +25,8 @@ import { databaseAway } from '../http/problem.js';
 import { QuotaService } from '../quota/quota.service.js';
 import { Clock } from '../startup/runtime.js';
 import { Settings } from '../startup/settings.js';
+import { maxWaitOf } from '../waiting/max-wait.js';
+import { hasLeft } from '../waiting/waiter.js';
 import { dialectProblem } from './dialect-problem.js';
 import { GatewayService } from './gateway.service.js';
 import { KeyLimits } from './key-limits.js';
@@ -116,17 +118,26 @@ export class GatewayRoutes {
     { orgId }: KeyRecord,
     lease: Lease,
   ): Promise<Served> {
-    // The upstream would be paid for an answer that could be neither billed nor handed over.
-    if (!this.settles.canStore) throw databaseAway();
+    const maxWaitMs = maxWaitOf(call.request.headers);
+    this.requireStorage();
     const bytes = await readBody(call, this.settings.bodyLimitBytes, lease);
     if (bytes.length > SMALL_BODY_BYTES) {
-      const hasLeft = (): boolean => call.request.socket.destroyed;
-      await this.pacer.turn(orgId, hasLeft);
-      if (hasLeft()) return undefined;
+      await this.pacer.turn(orgId, () => hasLeft(call));
+      if (hasLeft(call)) return undefined;
     }
     // Found again: the key may have been revoked while the body arrived.
     const key = await this.keyOf(route.dialect, call);
-    return 'allowed' in key ? key : this.gateway.serve(call, route, key, { bytes, lease });
+    if ('allowed' in key) return key;
+    const keyAfterWait = (): Promise<KeyRecord | Refusal> => {
+      this.requireStorage();
+      return this.keyOf(route.dialect, call);
+    };
+    return this.gateway.serve(call, route, key, { bytes, lease, maxWaitMs, keyAfterWait });
+  }
+
+  /** The upstream would be paid for an answer that could be neither billed nor handed over. */
+  private requireStorage(): void {
+    if (!this.settles.canStore) throw databaseAway();
   }
 
   private async keyOf(

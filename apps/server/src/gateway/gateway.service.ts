@@ -21,6 +21,7 @@ import type { Grant } from '../quota/grant.js';
 import { type Admission, QuotaService } from '../quota/quota.service.js';
 import { Clock, Log } from '../startup/runtime.js';
 import { upstreamVariable } from '../startup/settings.js';
+import { Waiting } from '../waiting/waiting.js';
 import { dialectProblem } from './dialect-problem.js';
 import {
   type Forwarded,
@@ -36,6 +37,8 @@ import { type Upstream, Upstreams } from './upstreams.js';
 interface Received {
   readonly bytes: Buffer;
   readonly lease: Lease;
+  readonly maxWaitMs: number;
+  readonly keyAfterWait: () => Promise<KeyRecord | Refusal>;
 }
 
 interface Counted extends Outgoing {
@@ -49,6 +52,7 @@ export class GatewayService {
 
   constructor(
     private readonly quota: QuotaService,
+    private readonly waiting: Waiting,
     private readonly upstreams: Upstreams,
     private readonly forwarder: Forwarder,
     private readonly pacer: Pacer,
@@ -99,11 +103,30 @@ export class GatewayService {
       }
     }
     if ('allowed' in counted) return counted;
-    const decision = await this.quota.admit(counted.grant, counted.estimate, call.id);
+    const decision = await this.admitOrWait(call, counted, received);
     if (!decision.allowed) return decision;
     if (tookMs > 0)
       this.pacer.charge(key.orgId, tookMs / LOOP_SHARE.admitted - tookMs / LOOP_SHARE.refused);
     return [counted, decision];
+  }
+
+  private admitOrWait(
+    call: Call,
+    { grant, estimate, body }: Counted,
+    { bytes, maxWaitMs, keyAfterWait }: Received,
+  ): Promise<Admission | Refusal> {
+    if (!this.waiting.concerns(grant, maxWaitMs)) return this.quota.admit(grant, estimate, call.id);
+    return this.waiting.admit({
+      call,
+      grant,
+      estimate,
+      maxWaitMs,
+      bytes: bytes.length + (body === bytes ? 0 : body.length),
+      regrant: async () => {
+        const key = await keyAfterWait();
+        return 'allowed' in key ? key : this.quota.grant(key, grant.model.model, call.id);
+      },
+    });
   }
 
   /** Apart from the rest, so that the parsed body is not held for as long as a stream lasts. */

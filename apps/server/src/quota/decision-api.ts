@@ -2,8 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { type Refusal, scopeNamed, type Standings, usageFault } from '#policy';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
+import type { Call } from '../http/call-plane.js';
 import { databaseAway, Problem } from '../http/problem.js';
 import { problemDocument, type ProblemDto } from '../http/problem-answer.js';
+import { hasLeft, type Outcome } from '../waiting/waiter.js';
+import { Waiting } from '../waiting/waiting.js';
+import type { Grant } from './grant.js';
 import {
   type AdmitRequest,
   type BatchRequest,
@@ -11,6 +15,7 @@ import {
   type SettleRequest,
 } from './quota.schemas.js';
 import { QuotaService } from './quota.service.js';
+import type { Reservation } from './reservation.js';
 import { ReservationSeal } from './reservation-seal.js';
 
 export type Decision =
@@ -20,6 +25,11 @@ interface Settled {
   readonly duplicate: boolean;
 }
 
+function undecided(error: unknown): ProblemDto & { allowed: false } {
+  if (error instanceof Problem) return { allowed: false, ...problemDocument(error) };
+  throw error;
+}
+
 /** The quota service for callers in another process, who hold reservations as signed strings. */
 @Injectable()
 export class DecisionApi {
@@ -27,14 +37,15 @@ export class DecisionApi {
     private readonly directory: Directory,
     private readonly quota: QuotaService,
     private readonly seal: ReservationSeal,
+    private readonly waiting: Waiting,
   ) {}
 
-  admit(request: AdmitRequest, requestId: string): Promise<Decision> {
+  admit(request: AdmitRequest, call: Call): Promise<Decision> {
     const { keys } = this.directory;
     const key = keys.cached(request.apiKey);
     return key
-      ? this.decide(key, request, requestId)
-      : keys.find(request.apiKey).then((found) => this.decide(found, request, requestId));
+      ? this.decide(key, request, call)
+      : keys.find(request.apiKey).then((found) => this.decide(found, request, call));
   }
 
   async settle(request: SettleRequest): Promise<Settled | Problem> {
@@ -47,7 +58,7 @@ export class DecisionApi {
   /** Settles go first: their refunds make room, and if they cannot be stored nothing is charged. */
   async batch(
     { admit = [], settle = [] }: BatchRequest,
-    requestId: string,
+    call: Call,
   ): Promise<{
     admit: (Decision | ProblemDto)[];
     settle: (Settled | ProblemDto)[];
@@ -61,14 +72,21 @@ export class DecisionApi {
     const settled = await Promise.all(settle.map((request) => this.settle(request)));
     // Every key is found first, or a call with a cached key would overtake the ones before it.
     const found = await Promise.all(admit.map(({ apiKey }) => this.keyOrOutage(apiKey)));
+    const admitted = admit.some(({ maxWaitMs }) => maxWaitMs)
+      ? new Array<Reservation>()
+      : undefined;
     const decisions = admit.map(async (request, index) => {
       const key = found[index];
-      return key instanceof Problem
-        ? { allowed: false, ...problemDocument(key) }
-        : this.decide(key, request, requestId);
+      if (key instanceof Problem) return undecided(key);
+      const decision = this.decide(key, request, call, admitted);
+      // An outage during one call's wait must not lose the reservations of those beside it.
+      return admitted ? decision.catch(undecided) : decision;
     });
+    const answers = await Promise.all(decisions);
+    if (admitted && hasLeft(call))
+      await Promise.all(admitted.map((reservation) => this.waiting.withdraw(reservation)));
     return {
-      admit: await Promise.all(decisions),
+      admit: answers,
       settle: settled.map((answer) =>
         answer instanceof Problem ? problemDocument(answer) : answer,
       ),
@@ -80,21 +98,43 @@ export class DecisionApi {
     return this.directory.keys.find(secret).catch(databaseAway);
   }
 
+  /** `admitted` collects the reservation. */
   private async decide(
-    found: KeyRecord | undefined,
+    key: KeyRecord | undefined,
     request: AdmitRequest,
-    requestId: string,
+    call: Call,
+    admitted?: Reservation[],
   ): Promise<Decision> {
-    const { quota } = this;
-    const { model, scope } = request;
-    const key = quota.authorize(found, requestId, scope && scopeNamed(scope));
-    const grant = 'allowed' in key ? key : quota.grant(key, model, requestId);
-    const decision = 'allowed' in grant ? grant : await quota.admit(grant, request, requestId);
-    if (!decision.allowed) return { ...decision, requestId };
+    const grant = this.grantOf(key, request, call.id);
+    const decision = 'allowed' in grant ? grant : await this.admitOrWait(grant, request, call);
+    if (!decision.allowed) return { ...decision, requestId: call.id };
+    admitted?.push(decision.reservation);
     return {
       allowed: true,
       reservation: this.seal.seal(decision.reservation),
       limits: decision.limits,
     };
+  }
+
+  private grantOf(
+    found: KeyRecord | undefined,
+    { model, scope }: AdmitRequest,
+    requestId: string,
+  ): Grant | Refusal {
+    const key = this.quota.authorize(found, requestId, scope && scopeNamed(scope));
+    return 'allowed' in key ? key : this.quota.grant(key, model, requestId);
+  }
+
+  private admitOrWait(grant: Grant, request: AdmitRequest, call: Call): Promise<Outcome> {
+    const { maxWaitMs = 0, apiKey } = request;
+    if (!this.waiting.concerns(grant, maxWaitMs)) return this.quota.admit(grant, request, call.id);
+    return this.waiting.admit({
+      call,
+      grant,
+      estimate: request,
+      maxWaitMs,
+      bytes: 0,
+      regrant: async () => this.grantOf(await this.directory.keys.find(apiKey), request, call.id),
+    });
   }
 }

@@ -1,5 +1,8 @@
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { CallPlane } from '../http/call-plane.js';
+import { Attempts } from '../waiting/attempts.js';
+import { Seats } from '../waiting/seats.js';
+import { Waiting } from '../waiting/waiting.js';
 import { DecisionApi } from './decision-api.js';
 import { QuotaRoutes } from './quota.routes.js';
 import { QuotaService } from './quota.service.js';
@@ -9,8 +12,17 @@ import { SigningKeys } from './signing-keys.js';
 
 @Module({
   controllers: [SigningKeysController],
-  providers: [QuotaService, SigningKeys, ReservationSeal, DecisionApi, QuotaRoutes],
-  exports: [QuotaService],
+  providers: [
+    QuotaService,
+    SigningKeys,
+    ReservationSeal,
+    DecisionApi,
+    QuotaRoutes,
+    Attempts,
+    Seats,
+    Waiting,
+  ],
+  exports: [QuotaService, Waiting],
 })
 export class QuotaModule implements OnModuleInit {
   constructor(

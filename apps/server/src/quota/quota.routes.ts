@@ -36,8 +36,8 @@ export class QuotaRoutes {
     plane.add(
       'POST',
       '/v1/quota/admit',
-      this.route(compileCheck(admitRequest), async (request, id) => {
-        const decision = await this.api.admit(request, id);
+      this.route(compileCheck(admitRequest), async (request, call) => {
+        const decision = await this.api.admit(request, call);
         if (decision.allowed) return { status: 200, body: writeAdmitted(decision) };
         return {
           status: REFUSAL_STATUS[decision.code],
@@ -61,22 +61,20 @@ export class QuotaRoutes {
     plane.add(
       'POST',
       '/v1/quota/batch',
-      this.route(compileCheck(batchRequest), async (request, id) => ({
+      this.route(compileCheck(batchRequest), async (request, call) => ({
         status: 200,
-        body: JSON.stringify(await this.api.batch(request, id)),
+        body: JSON.stringify(await this.api.batch(request, call)),
       })),
     );
   }
 
   private route<Request>(
     check: (body: unknown) => Request,
-    answer: (request: Request, id: string) => Promise<Answer>,
+    answer: (request: Request, call: Call) => Promise<Answer>,
   ): CallRoute {
     const { authenticator, capacity } = this;
     const readAndAnswer = (call: Call, lease?: Lease): Promise<Answer> =>
-      readBody(call, JSON_BODY_LIMIT, lease).then((bytes) =>
-        answer(check(parseJson(bytes)), call.id),
-      );
+      readBody(call, JSON_BODY_LIMIT, lease).then((bytes) => answer(check(parseJson(bytes)), call));
     return {
       word: problemAnswer,
       async serve(call) {

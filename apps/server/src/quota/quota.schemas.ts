@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LONGEST_WAIT_MS } from '#dialects';
 import { DIMENSIONS, LEVELS, MAX_AMOUNT, REFUSAL_STATUS } from '#policy';
 import { textWithoutNul } from '../http/compiled-schema.js';
 
@@ -15,6 +16,12 @@ export const admitRequest = z.strictObject({
     .describe("The scope that was called, or `none`. The key's own unless set."),
   inputTokens: amount.describe('An estimate; the settle corrects it.'),
   maxOutputTokens: amount.optional().describe("The model's default output unless set."),
+  maxWaitMs: z
+    .int()
+    .min(0)
+    .max(LONGEST_WAIT_MS)
+    .optional()
+    .describe('How long the call would rather wait than be refused.'),
 });
 export type AdmitRequest = z.infer<typeof admitRequest>;
 

@@ -13,6 +13,7 @@ import { CallPlane } from '../http/call-plane.js';
 import { ThrottledLog } from '../logs/throttled-log.js';
 import { Metrics } from '../metrics/metrics.js';
 import { RequestWatch } from '../metrics/request-watch.js';
+import { Waiting } from '../waiting/waiting.js';
 import { countInProcess, countInRedis } from './counted.js';
 import { type Clock, openDatabase, SYSTEM_CLOCK } from './runtime.js';
 import { blame, type Settings } from './settings.js';
@@ -67,6 +68,9 @@ export async function startServer(
     closers.push(
       () => app.close(),
       () => plane.drain(),
+      () => {
+        app.get(Waiting).close();
+      },
       () => (app.get(Readiness).isStopping = true),
     );
     serveOpenApi(app);

@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import type { Refusal, Standings } from '#policy';
 import type { Connection } from './connection.js';
 
@@ -39,6 +40,35 @@ export class Admits {
         while (this.waiters.length > 0) void this.send(this.waiters.splice(0, MAX_BATCH));
       });
     });
+  }
+
+  /** Goes alone, since a batch is answered as a whole. It resolves with nothing if its caller leaves. */
+  async wait(
+    admit: Admit,
+    maxWaitMs: number,
+    deadline: number,
+    response: ServerResponse,
+  ): Promise<Decision | undefined> {
+    if (response.destroyed) return undefined;
+    const leaving = new AbortController();
+    const leave = (): void => {
+      leaving.abort();
+    };
+    response.once('close', leave);
+    try {
+      const answer = await this.connection.call<{ admit: Decision[] }>(
+        BATCH_PATH,
+        { admit: [{ ...admit, maxWaitMs }] },
+        deadline + maxWaitMs - performance.now(),
+        leaving.signal,
+      );
+      return answer.admit[0];
+    } catch (error) {
+      if (leaving.signal.aborted) return undefined;
+      throw error;
+    } finally {
+      response.off('close', leave);
+    }
   }
 
   private async send(batch: Waiter[]): Promise<void> {

@@ -13,6 +13,8 @@ export class Rejected extends Error {}
 export class Connection {
   private readonly transport: typeof http | typeof https;
   private readonly agent: http.Agent;
+  /** A waiter holds its socket for as long as it waits, so it takes none of the others'. */
+  private readonly waitersAgent: http.Agent;
 
   constructor(
     private readonly url: string,
@@ -24,11 +26,22 @@ export class Connection {
       timeout: IDLE_MS,
       maxSockets: MAX_SOCKETS,
     });
+    this.waitersAgent = new this.transport.Agent({ keepAlive: true, timeout: IDLE_MS });
   }
 
-  /** A GET, or with a body a POST. */
-  async call<Answer>(path: string, body: object | undefined, timeoutMs: number): Promise<Answer> {
-    const { status, text } = await this.exchange(path, body && JSON.stringify(body), timeoutMs);
+  /** A GET, or with a body a POST. A call that may wait has a signal, by which it leaves. */
+  async call<Answer>(
+    path: string,
+    body: object | undefined,
+    timeoutMs: number,
+    leave?: AbortSignal,
+  ): Promise<Answer> {
+    const { status, text } = await this.exchange(
+      path,
+      body && JSON.stringify(body),
+      timeoutMs,
+      leave,
+    );
     if (status === 200) return JSON.parse(text) as Answer;
     const message = `Tokenweir answered ${status} to ${path}: ${text.slice(0, 500)}`;
     throw isPassing(status) ? new Error(message) : new Rejected(message);
@@ -36,19 +49,22 @@ export class Connection {
 
   close(): void {
     this.agent.destroy();
+    this.waitersAgent.destroy();
   }
 
   private exchange(
     path: string,
     body: string | undefined,
     timeoutMs: number,
+    leave: AbortSignal | undefined,
   ): Promise<{ status: number; text: string }> {
     const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
     let timer: NodeJS.Timeout;
     return new Promise<{ status: number; text: string }>((resolve, reject) => {
       const request = this.transport.request(this.url + path, {
         method: body ? 'POST' : 'GET',
-        agent: this.agent,
+        agent: leave ? this.waitersAgent : this.agent,
+        signal: leave,
         headers,
       });
       timer = setTimeout(() => {

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import {
   BadRequest,
   bearerSecret,
+  LONGEST_WAIT_MS,
   rateLimitHeaders,
   voyageError,
   voyageRefusal,
@@ -33,6 +34,11 @@ const UNAVAILABLE: WordedRefusal = {
   body: voyageError('The rate limiter cannot be reached.'),
 };
 
+function checkedWait(ms: number): number {
+  if (Number.isInteger(ms) && ms >= 0 && ms <= LONGEST_WAIT_MS) return ms;
+  throw new RangeError(`maxWaitMs must be a whole number from 0 to ${LONGEST_WAIT_MS}.`);
+}
+
 export type ParsedRequest = AnyRequest & {
   readonly headers: IncomingHttpHeaders;
   readonly body?: unknown;
@@ -55,6 +61,7 @@ export class Enforcer {
     const {
       scope = NO_SCOPE,
       timeoutMs = 2000,
+      maxWaitMs = 0,
       whenUnreachable = 'refuse',
       maxQueuedSettles = 100_000,
       onError: tell = console.error,
@@ -66,7 +73,14 @@ export class Enforcer {
         console.error(error, failure);
       }
     };
-    this.options = { scope, timeoutMs, whenUnreachable, maxQueuedSettles, onError };
+    this.options = {
+      scope,
+      timeoutMs,
+      maxWaitMs: checkedWait(maxWaitMs),
+      whenUnreachable,
+      maxQueuedSettles,
+      onError,
+    };
     this.connection = new Connection(url.replace(/\/+$/, ''), token);
     this.models = new ModelCache(this.connection, timeoutMs);
     this.admits = new Admits(this.connection);
@@ -113,8 +127,16 @@ export class Enforcer {
       output === undefined ? undefined : checkedAmount('maxOutputTokens', output);
     const admit = { apiKey, model, scope, inputTokens: estimate.inputTokens, maxOutputTokens };
 
-    return this.admits.decide(admit, deadline).then(
+    const maxWaitMs = checkedWait(route.maxWaitMs ?? this.options.maxWaitMs);
+    const decided =
+      maxWaitMs > 0
+        ? this.admits.wait(admit, maxWaitMs, deadline, response)
+        : this.admits.decide(admit, deadline);
+
+    return decided.then(
       (decision) => {
+        // The caller has left. Nobody reads this, but it keeps the handler from running.
+        if (!decision) return UNAVAILABLE;
         if ('detail' in decision) return this.unreachable(new Error(decision.detail));
         if (!decision.allowed) {
           // The application may have an `x-request-id` of its own.

@@ -9,6 +9,8 @@ export interface TokenweirOptions {
   readonly scope?: string;
   /** How long a call waits for its decision. 2,000 unless set. */
   readonly timeoutMs?: number;
+  /** How long a call would rather wait than be refused, up to 65,000, on top of `timeoutMs`. 0 unless set. */
+  readonly maxWaitMs?: number;
   /** `allow` lets calls through unchecked and unbilled, whatever their key. `refuse` unless set. */
   readonly whenUnreachable?: 'refuse' | 'allow';
   /** With this many settles waiting, Tokenweir counts as unreachable. 100,000 unless set. */
@@ -28,6 +30,8 @@ export interface RouteOptions<Request> {
   readonly model?: string;
   /** Which of Voyage's bodies the route takes. Unless set, the body's fields tell. */
   readonly kind?: 'embedding' | 'rerank' | 'multimodal' | 'contextualized';
+  /** The route's own, in place of the service's. */
+  readonly maxWaitMs?: number;
   /** Counts any other body. */
   readonly count?: (request: Request) => Count | Promise<Count>;
   /** Finds the caller's key. Unless set, it is the bearer token. */

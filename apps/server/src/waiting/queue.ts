@@ -1,0 +1,198 @@
+import { type Refusal, type Standings, tokensToReserve } from '#policy';
+import type { Grant } from '../quota/grant.js';
+import type { Clock } from '../startup/runtime.js';
+import { Alarm } from './alarm.js';
+import type { Attempts } from './attempts.js';
+import type { Forecast } from './forecast.js';
+import { type Applicant, CALLER_LEFT, type Outcome, type Waiter } from './waiter.js';
+
+/**
+ * The calls that wait for one project, model and scope, in the order in which they came. Only its
+ * front asks the counters. It wakes no later than any waiter's deadline, so none needs a timer.
+ */
+export class Queue {
+  readonly alarm: Alarm;
+  private readonly waiters = new Set<Waiter>();
+  /** Missing while the front is being tried. Whoever joins then is judged when that is over. */
+  private forecast: Forecast | undefined;
+  /** When the front is expected to fit. */
+  private opensAt: number;
+
+  constructor(
+    /** The latest of any waiter's: they all have the same limits. */
+    public grant: Grant,
+    /** What last held up the front. */
+    public obstacle: Refusal,
+    private readonly attempts: Attempts,
+    private readonly clock: Clock,
+    private readonly onEmpty: () => void,
+  ) {
+    this.opensAt = clock.now() + (obstacle.retryAfterMs ?? 0);
+    this.alarm = new Alarm(clock, () =>
+      this.advance().catch((error: unknown) => {
+        for (const waiter of this.waiters) this.fail(waiter, error);
+      }),
+    );
+  }
+
+  join(waiter: Waiter): void {
+    this.waiters.add(waiter);
+    if (this.forecast) this.judge(waiter, this.forecast);
+    // A refund or a change may have come since the refusal that began the queue.
+    else if (this.waiters.size === 1) this.alarm.ring();
+  }
+
+  leave(waiter: Waiter): void {
+    const [front] = this.waiters;
+    if (!this.remove(waiter)) return;
+    waiter.resolve(CALLER_LEFT);
+    if (this.waiters.size === 0) return;
+    if (waiter === front) this.alarm.ring();
+    else this.alarm.nudge();
+  }
+
+  refuseAll(): void {
+    // The forecast has all of them in it, and each must be told no more than its own wait.
+    this.forecast = undefined;
+    for (const waiter of this.waiters) this.refuse(waiter, this.refusalOf(waiter));
+  }
+
+  /** For a call that would come behind all who are waiting. */
+  refusalOf({ grant, estimate }: Applicant): Refusal {
+    const now = this.clock.now();
+    const earliest = Math.max(now, this.opensAt);
+    const turn = this.forecast?.turnOf(estimate, earliest) ?? earliest;
+    const retryAfterMs = Math.max(1, (turn < Infinity ? turn : earliest) - now);
+    const { dimension, level } = this.obstacle;
+    const countsRequests = dimension === 'rpm' || dimension === 'rpd';
+    return {
+      ...this.obstacle,
+      message: `Calls are waiting for room in the ${level}'s limit for ${grant.account.model}, and pass in the order in which they came. Try again in ${retryAfterMs / 1000}s.`,
+      requested: countsRequests ? 1 : tokensToReserve(grant.model, grant.meters, estimate),
+      retryAfterMs,
+    };
+  }
+
+  /** Admits from the front until one has to wait on, then works out the turns of those behind it. */
+  private async advance(): Promise<void> {
+    this.forecast = undefined;
+    let room: Standings | undefined;
+    let front: Waiter | undefined;
+    while (!front) {
+      if (this.waiters.size === 0) return;
+      ({ room, front } = await this.attempt(this.fitting(room)));
+    }
+    const forecast = await this.attempts.forecast(this.grant);
+    // The front has left, and rung the alarm.
+    if (!this.waiters.has(front)) return;
+    this.forecast = forecast;
+    for (const waiter of this.waiters) this.judge(waiter, forecast, waiter === front);
+    if (this.waiters.size > 0) this.alarm.ringBy(this.opensAt);
+  }
+
+  /** The front, and those behind it for whom the last admission left room, so that a long queue passes in few steps. */
+  private fitting(room: Standings | undefined): Waiter[] {
+    const { model, meters } = this.grant;
+    const least = (...dimensions: (keyof Standings)[]): number =>
+      room ? Math.min(...dimensions.map((name) => room[name]?.remaining ?? Infinity)) : 0;
+    const requests = least('rpm', 'rpd');
+    let tokens = least('tpm', 'tpd', 'itpm');
+    const fitting: Waiter[] = [];
+    for (const waiter of this.waiters) {
+      tokens -= tokensToReserve(model, meters, waiter.estimate);
+      if (fitting.length > 0 && (tokens < 0 || fitting.length >= requests)) break;
+      fitting.push(waiter);
+    }
+    return fitting;
+  }
+
+  /** Gives the `front` if that has to wait on, and the `room` left if all were admitted. */
+  private async attempt(waiters: Waiter[]): Promise<{ room?: Standings; front?: Waiter }> {
+    const outcomes = await this.outcomesOf(waiters);
+    const withdrawals: Promise<void>[] = [];
+    waiters.forEach((waiter, index) => {
+      const outcome = outcomes[index];
+      if (!outcome?.allowed) return;
+      if (this.remove(waiter)) waiter.resolve(outcome);
+      else withdrawals.push(this.attempts.withdraw(outcome.reservation));
+    });
+    await Promise.all(withdrawals);
+
+    const [waiter, refusal, last] = [waiters[0] as Waiter, outcomes[0], outcomes.at(-1)];
+    if (last?.allowed) return { room: last.limits };
+    // One that was refused among others is tried again, alone.
+    if (waiters.length > 1 || !refusal || refusal.allowed || !this.waiters.has(waiter)) return {};
+    const opensAt = this.clock.now() + (refusal.retryAfterMs ?? Infinity);
+    if (opensAt > waiter.deadline) {
+      this.refuse(waiter, refusal);
+      return {};
+    }
+    this.obstacle = refusal;
+    this.opensAt = opensAt;
+    return { front: waiter };
+  }
+
+  /** A waiter whose key or model is gone, or whose attempt fails, gets its answer here and has no outcome. */
+  private async outcomesOf(waiters: Waiter[]): Promise<(Outcome | undefined)[]> {
+    // Every grant is found first, or a call with a cached key would overtake the ones before it.
+    const grants = await Promise.all(
+      waiters.map((waiter) =>
+        waiter.regrant().catch((error: unknown) => {
+          this.fail(waiter, error);
+        }),
+      ),
+    );
+    return Promise.all(
+      waiters.map(async (waiter, index) => {
+        const grant = grants[index];
+        if (!grant || !this.waiters.has(waiter)) return undefined;
+        if ('allowed' in grant) {
+          this.remove(waiter);
+          waiter.resolve(grant);
+          return undefined;
+        }
+        this.grant = grant;
+        try {
+          return await this.attempts.make(waiter, grant);
+        } catch (error) {
+          this.fail(waiter, error);
+          return undefined;
+        }
+      }),
+    );
+  }
+
+  /** Gives a waiter its turn behind those who have one, or refuses it if that comes too late. */
+  private judge(waiter: Waiter, forecast: Forecast, isKnownToFit = false): void {
+    const turn = forecast.turnOf(waiter.estimate, Math.max(this.clock.now(), this.opensAt));
+    if (turn === Infinity) {
+      // It can never fit, and the counters will say why.
+      this.remove(waiter);
+      waiter.resolve(this.attempts.makeLast(waiter));
+    } else if (isKnownToFit || turn <= waiter.deadline) {
+      forecast.add(waiter.estimate, turn);
+    } else {
+      this.refuse(waiter, this.refusalOf(waiter));
+    }
+  }
+
+  private refuse(waiter: Waiter, refusal: Refusal): void {
+    this.remove(waiter);
+    waiter.resolve(this.attempts.giveUp(waiter, refusal));
+  }
+
+  private fail(waiter: Waiter, error: unknown): void {
+    this.remove(waiter);
+    waiter.reject(error);
+  }
+
+  /** Whether it was still waiting. */
+  private remove(waiter: Waiter): boolean {
+    if (!this.waiters.delete(waiter)) return false;
+    if (this.waiters.size === 0) {
+      this.alarm.clear();
+      this.onEmpty();
+    }
+    return true;
+  }
+}

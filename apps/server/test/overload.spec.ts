@@ -73,6 +73,31 @@ describe('the buffer', () => {
     await allIsFree();
   });
 
+  it.each([
+    [200, 100],
+    [500, 0],
+  ])('bills a %i that it has no room for at %i tokens', async (status, tokens) => {
+    const { id, orgId, key } = await server.api.createTenant();
+    server.upstream.handle = answering(status, { data: 'x'.repeat(7 * MB) });
+    expect((await server.api.embed(key, 'x'.repeat(400))).status).toBe(503);
+    expect(await server.api.used(id)).toEqual({ rpm: 1, tpm: tokens });
+    expect(await server.api.totals(orgId)).toMatchObject({ inputTokens: tokens });
+    await allIsFree();
+  });
+
+  it('bills the input of a chat answer that it has no room for, and not its maximum output', async () => {
+    const { orgId, key } = await server.api.createTenant();
+    await server.api.putPricedModel('writer', { kind: 'chat', upstream: 'chat' });
+    server.upstream.handle = answering(200, { data: 'x'.repeat(7 * MB) });
+    const messages = [{ role: 'user', content: 'x'.repeat(400) }];
+    await server.api
+      .as(key)
+      .send('POST', '/openai/v1/chat/completions', { model: 'writer', messages, max_tokens: 500 });
+    const { inputTokens, outputTokens } = await server.api.totals(orgId);
+    expect([inputTokens >= 100, outputTokens]).toEqual([true, 0]);
+    await allIsFree();
+  });
+
   it('passes an answer that is larger than the share for requests', async () => {
     const { key } = await server.api.createTenant();
     server.upstream.handle = answering(200, { data: 'x'.repeat(5 * MB) });

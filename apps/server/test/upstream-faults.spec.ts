@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { Readable } from 'node:stream';
 import { describe, expect, it, vi } from 'vitest';
 import { countOf, times } from '#harness';
 import { answering, UPSTREAM_KEY, useServer } from './server.js';
@@ -74,6 +75,19 @@ describe('a faulty upstream', () => {
     server.upstream.handle = () => undefined;
     expect(countOf(await times(100, () => server.api.embed(key, ESTIMATE)), 504)).toBe(100);
     expect(await server.api.used(id)).toEqual({ rpm: 100, tpm: 0 });
+  });
+});
+
+describe('an answer of over 256 MB', () => {
+  const server = useServer();
+
+  it('gives 502, and is billed at the estimate', async () => {
+    const { orgId, key } = await server.api.createTenant();
+    const megabyte = Buffer.alloc(2 ** 20, ' ');
+    server.upstream.handle = ({ response }) =>
+      Readable.from(Array(257).fill(megabyte)).pipe(response);
+    expect((await server.api.embed(key, ESTIMATE)).status).toBe(502);
+    expect(await server.api.totals(orgId)).toMatchObject({ inputTokens: 100 });
   });
 });
 

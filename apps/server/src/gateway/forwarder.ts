@@ -133,6 +133,7 @@ export class Forwarder {
 function errorOf(outcome: Outcome, relay: EventRelay | undefined): UpstreamError | undefined {
   if ('failure' in outcome) {
     const { failure } = outcome;
+    if (failure === 'oversized') return 'broken';
     return failure === 'timeout' || failure === 'broken' ? failure : undefined;
   }
   if (relay && !relay.isWhole) return 'broken';

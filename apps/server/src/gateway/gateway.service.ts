@@ -227,6 +227,9 @@ function usageOf({ outcome, relay, sent }: Forwarded, { estimate, route }: Count
   if (relay) return relay.reader.usage();
   if (!('failure' in outcome))
     return isSuccess(outcome.status) ? (usageInReply(outcome.body) ?? estimate) : NO_USAGE;
+  // The upstream served it and we cut it. Its output reached nobody, and may be far below the maximum.
+  if (outcome.failure === 'shed' || outcome.failure === 'oversized')
+    return isSuccess(outcome.status) ? { ...estimate, outputTokens: 0 } : NO_USAGE;
   // A chat model is silent while it writes, having read the input long before.
   const atWork =
     isSuccess(outcome.status) || (outcome.status === undefined && sent && route.kind === 'chat');

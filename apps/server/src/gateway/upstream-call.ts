@@ -13,7 +13,7 @@ export interface UpstreamReply {
 }
 
 export interface UpstreamFailure {
-  readonly failure: 'timeout' | 'abandoned' | 'broken' | 'shed';
+  readonly failure: 'timeout' | 'abandoned' | 'broken' | 'oversized' | 'shed';
   /** What the upstream had begun to answer, if anything. */
   readonly status: number | undefined;
   readonly reason: string;
@@ -89,7 +89,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
       this.chunks.push(chunk);
       this.bytes += chunk.length;
       if (this.bytes > MAX_REPLY_BYTES)
-        this.cut('broken', `an answer of over ${MAX_REPLY_BYTES} bytes`);
+        this.cut('oversized', `an answer of over ${MAX_REPLY_BYTES} bytes`);
       else this.hold(this.bytes);
     } else if (!this.sinkIsDone) {
       this.deadline.refresh();

@@ -87,6 +87,15 @@ describe.each([
   });
 });
 
+it('usage can be credited as soon as it is settled', async () => {
+  const { orgId, key } = await server.api.createTenant();
+  for (const id of ['a', 'b', 'c']) {
+    await server.api.use(key, 'dollar', { inputTokens: 3 });
+    const credit = { id, amountUsd: '3', reason: 'r' };
+    expect((await server.api.must('POST', `/orgs/${orgId}/credits`, credit)).billedUsd).toBe('0');
+  }
+});
+
 it('a spend limit of nothing holds in every month', async () => {
   const project = await server.api.createTenant();
   await server.api.must('PUT', `/orgs/${project.orgId}/spend-limit`, { monthlyUsd: '0' });

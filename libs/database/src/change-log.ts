@@ -38,6 +38,8 @@ export interface ChangeLogOptions {
 
 export interface ChangeMark {
   readonly version: string;
+  /** Tells apart two changes with one version, which a restored database hands out again. */
+  readonly at: string;
   readonly orgId: string | null;
 }
 
@@ -111,7 +113,7 @@ export class ChangeLog {
   /** The changes from `version` on, that one included, newest first. */
   newest(version: string, count: number): Promise<ChangeMark[]> {
     return this.database.queryPromptly(
-      'SELECT version, org_id AS "orgId" FROM audit_entries WHERE version >= $1 ORDER BY version DESC LIMIT $2',
+      'SELECT version, at::text, org_id AS "orgId" FROM audit_entries WHERE version >= $1 ORDER BY version DESC LIMIT $2',
       [version, count],
     );
   }

@@ -1,7 +1,8 @@
-import { type ChangeLog, SerialBatcher } from '#database';
+import { type ChangeLog, type ChangeMark, SerialBatcher } from '#database';
 
 const MAX_CHANGES_PER_POLL = 1000;
 const MAX_TRACKED_ORGS = 100_000;
+const EMPTY_LOG: ChangeMark = { version: '0', at: '', orgId: null };
 
 /**
  * Follows the change log, and says whether something read earlier may have changed since. Time here
@@ -12,7 +13,7 @@ export class ChangeFeed {
   tick = 0;
   /** Hears of each new tick, once its changes hold. */
   onTick: (() => void) | undefined;
-  private version: string | undefined;
+  private lastSeen: ChangeMark | undefined;
   private readonly changedAt = new Map<string, number>();
   private allChangedAt = 0;
   private readonly polls = new SerialBatcher<null, null>(Infinity, (asks) =>
@@ -25,7 +26,7 @@ export class ChangeFeed {
   ) {}
 
   get newestVersion(): number {
-    return Number(this.version ?? 0);
+    return Number(this.lastSeen?.version ?? 0);
   }
 
   /** When this resolves, every change that was committed before the call holds here. */
@@ -38,18 +39,18 @@ export class ChangeFeed {
   }
 
   private async poll(): Promise<void> {
-    const marks = await this.log.newest(this.version ?? '0', MAX_CHANGES_PER_POLL);
-    const newest = marks[0]?.version ?? '0';
-    if (newest === this.version) return;
+    const marks = await this.log.newest(this.lastSeen?.version ?? '0', MAX_CHANGES_PER_POLL);
+    const newest = marks[0] ?? EMPTY_LOG;
+    if (this.isLastSeen(newest)) return;
     // Without the last change seen there is a gap: too many changes at once, or a restored database.
-    const unbroken = marks.pop()?.version === this.version && this.version !== undefined;
+    const unbroken = this.isLastSeen(marks.pop());
     const touchesAll =
       !unbroken ||
       marks.some(({ orgId }) => orgId === null) ||
       this.changedAt.size >= MAX_TRACKED_ORGS;
     if (touchesAll) await this.reloadCatalogue();
 
-    this.version = newest;
+    this.lastSeen = newest;
     this.tick += 1;
     if (touchesAll) {
       this.changedAt.clear();
@@ -58,5 +59,10 @@ export class ChangeFeed {
       for (const { orgId } of marks) this.changedAt.set(orgId as string, this.tick);
     }
     this.onTick?.();
+  }
+
+  private isLastSeen(mark: ChangeMark | undefined): boolean {
+    const { lastSeen } = this;
+    return lastSeen !== undefined && mark?.version === lastSeen.version && mark.at === lastSeen.at;
   }
 }

@@ -29,8 +29,9 @@ groups:
         annotations:
           summary: 'The spill is {{ $value | humanizePercentage }} full. When it is full, calls get 503.'
 
+      # Without Postgres the lag grows even with nothing to bill, and that has its own alert.
       - alert: TokenweirLedgerBehind
-        expr: min by (job) (tokenweir_ledger_lag_seconds) > 30
+        expr: min by (job) (tokenweir_ledger_lag_seconds and tokenweir_postgres_reachable == 1) > 30
         for: 2m
         labels: { severity: warning }
         annotations:

@@ -2,10 +2,13 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Client, startReplica, times } from '#harness';
 import { canCluster, useCluster } from '../cluster.js';
 import { follow } from './manual.js';
+
+// A test here starts several processes, one after another.
+vi.setConfig({ testTimeout: 180_000 });
 
 const folder = mkdtempSync(join(tmpdir(), 'tokenweir-backup-'));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -62,9 +62,15 @@ describe.runIf(import.meta.env.MODE === 'package').each(Object.keys(INSTALLS))(
 
     it('holds the built product and its migrations, and no test or stale file', () => {
       const files = filesIn(installed);
-      expect(files).toEqual(expect.arrayContaining(['dist/counters.lua', 'prisma/schema.prisma']));
+      expect(files).toEqual(
+        expect.arrayContaining([
+          'dist/counters.lua',
+          'monitoring/alerts.yml',
+          'prisma/schema.prisma',
+        ]),
+      );
       const assets =
-        /^(dist\/(console\/|counters\.lua$)|prisma\/|(package\.json|README\.md|LICENSE)$)/;
+        /^(dist\/(console\/|counters\.lua$)|monitoring\/|prisma\/|(package\.json|README\.md|LICENSE)$)/;
       expect(files.filter((file) => !assets.test(file))).toEqual(modules);
       const sources = modules.map((file) => file.replace(/^dist\/(.*)js$/, '$1ts'));
       expect(

@@ -1,7 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { Redis } from 'ioredis';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { canCluster, useCluster } from '../cluster.js';
+
+// A test here starts several processes, one after another.
+vi.setConfig({ testTimeout: 180_000 });
 
 describe.skipIf(!canCluster)('rotating secrets', () => {
   const cluster = useCluster(0);

@@ -3,11 +3,14 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { parse } from 'csv-parse/sync';
 import getPort from 'get-port';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { Database } from '#database';
 import { OPERATOR_TOKEN, times } from '#harness';
 import { useServer } from '../server.js';
 import { MAIN, run } from './run.js';
+
+// A test here starts several processes, one after another.
+vi.setConfig({ testTimeout: 180_000 });
 
 const server = useServer();
 const environment = () => ({

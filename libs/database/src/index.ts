@@ -2,6 +2,7 @@ export {
   type Actor,
   type Change,
   ChangeLog,
+  type ChangeMark,
   type ChangeSet,
   type Transaction,
 } from './change-log.js';

@@ -1,4 +1,5 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Database } from '#database';
 import { bearerSecret } from '#dialects';
 import { LastUses } from '../activity/last-uses.js';
 import { Directory } from '../directory/directory.js';
@@ -23,16 +24,24 @@ export function notAuthenticated(): Problem {
 }
 
 @Injectable()
-export class Authenticator {
+export class Authenticator implements OnModuleInit {
   /** Hashes are compared, so that the time it takes tells nothing of the token. */
-  private readonly adminHash: string | undefined;
+  private adminHash: string | undefined;
 
   constructor(
     private readonly directory: Directory,
     private readonly lastUses: LastUses,
+    private readonly database: Database,
     { adminToken }: Settings,
   ) {
     this.adminHash = adminToken && hashSecret(adminToken);
+  }
+
+  /** The command line reads the same variable. A stored token left in it must gain nothing by that. */
+  async onModuleInit(): Promise<void> {
+    const secretHash = this.adminHash;
+    if (secretHash && (await this.database.prisma.token.findFirst({ where: { secretHash } })))
+      this.adminHash = undefined;
   }
 
   /** Answers without waiting, if the token is one that this replica knows. */

@@ -58,3 +58,22 @@ describe('token create, on a data folder', () => {
     }
   });
 });
+
+it('a stored token that is left in the shell of a server keeps its role, and stays revoked', async () => {
+  const env = { PORT: '0', TOKENWEIR_DATA_DIR: emptyFolder(), TOKENWEIR_LOG_LEVEL: 'error' };
+  let server = await startServer(readSettings(env));
+  onTestFinished(() => server.close());
+  const { operatorToken, starter } = server.secrets;
+  const { id, secret } = await new Client(server.url, operatorToken).must('POST', '/tokens', {
+    name: 'tenant',
+    role: 'org_owner',
+    orgId: starter.orgId,
+  });
+  await server.close();
+
+  server = await startServer(readSettings({ ...env, TOKENWEIR_ADMIN_TOKEN: secret }));
+  const tenant = new Client(server.url, secret);
+  expect(await tenant.must('GET', '/session')).toMatchObject({ role: 'org_owner' });
+  await tenant.as(operatorToken).must('DELETE', `/tokens/${id}`);
+  expect((await tenant.admin('GET', '/session')).status).toBe(401);
+});

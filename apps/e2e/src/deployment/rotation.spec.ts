@@ -9,12 +9,12 @@ vi.setConfig({ testTimeout: 180_000 });
 describe.skipIf(!canCluster)('rotating secrets', () => {
   const cluster = useCluster(0);
 
-  async function addReplicaWith(secret) {
+  async function addReplicaWith(secret, forPostgres = secret) {
     const token = `the-${secret}-token-of-the-operator`;
     const replica = await cluster.addReplica({
       TOKENWEIR_ADMIN_TOKEN: token,
       TOKENWEIR_UPSTREAM_VOYAGE_KEY: secret,
-      DATABASE_URL: cluster.postgres.url.replace('postgres@', `tokenweir:${secret}@`),
+      DATABASE_URL: cluster.postgres.url.replace('postgres@', `tokenweir:${forPostgres}@`),
       REDIS_URL: cluster.redis.url.replace('//', `//:${secret}@`),
     });
     return Object.assign(replica.as(token), { child: replica.child, token });
@@ -46,7 +46,7 @@ describe.skipIf(!canCluster)('rotating secrets', () => {
     expect(await old.child.stop()).toBe(0);
     await expect(addReplicaWith('old')).rejects.toThrow(/DATABASE_URL .*password/);
     await redis.acl('SETUSER', 'default', '<old');
-    await expect(addReplicaWith('old')).rejects.toThrow(/REDIS_URL .*WRONGPASS/);
+    await expect(addReplicaWith('old', 'new')).rejects.toThrow(/REDIS_URL .*WRONGPASS/);
 
     expect((await fresh.settle(reservation, 1)).status).toBe(200);
     expect([(await fresh.embed(key)).status, (await fresh.embed(key)).status]).toEqual([200, 429]);

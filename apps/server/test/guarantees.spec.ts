@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { countOf, times } from '#harness';
+import { Directory } from '../src/directory/directory.js';
 import { useServer } from './server.js';
 
 const server = useServer();
@@ -74,6 +75,30 @@ describe('a guarantee', () => {
     await api.must('PUT', `/projects/${a.id}/rate-limits/voyage-4`, { rpm: 5 });
     await api.must('DELETE', `/projects/${b.id}`);
     expect([await effective(a), await admitted(other, 40)]).toEqual([5, 35]);
+  });
+
+  it("holds when another project's, which was used, is ended", async () => {
+    const [leaving, steady] = await twoProjects({ rpm: 10 });
+    const noisy = await server.api.createProject(steady.orgId);
+    await Promise.all([guarantee(leaving, { rpm: 4 }), guarantee(steady, { rpm: 4 })]);
+    expect(await admitted(leaving, 4)).toBe(4);
+    await server.api.must('DELETE', `/projects/${leaving.id}/guarantees/voyage-4`);
+    expect([await admitted(noisy, 10), await admitted(steady, 4)]).toEqual([2, 4]);
+  });
+
+  it("is loaded with a key as sums, without every other project's", async () => {
+    const orgId = await server.api.createOrg({ rpm: 100 });
+    const projects = await times(8, () => server.api.createProject(orgId));
+    for (const [index, project] of projects.entries())
+      await guarantee(project, { rpm: 5, lendWhenIdle: index < 3 });
+    const { id, key } = projects[7];
+    const pool = (await server.get(Directory).keys.find(key)).guarantees.get('voyage-4');
+    expect(pool.seenBy(id)).toMatchObject({
+      all: { rpm: 40 },
+      fixed: { rpm: 25 },
+      own: { rpm: 5 },
+    });
+    expect([...pool.byProject.keys()]).toEqual([id]);
   });
 
   it('is refused if it could not be kept, also when two are set at once', async () => {

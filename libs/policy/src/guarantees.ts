@@ -61,9 +61,12 @@ export function planPool(
   const whole = { rpm: ceiling.rpm ?? Infinity, tpm: ceiling.tpm ?? Infinity };
   const [held, guaranteed] = [shrunk(fixed, all, ceiling), own && shrunk(own, all, ceiling)];
   const heldForOthers = held.tpm - (guaranteed && !own?.lendWhenIdle ? guaranteed.tpm : 0);
+  // Use that an ended or lowered guarantee covered must not pass for that of the others, or their
+  // unused part would be given away. So other sums start another window, and older use counts as shared.
+  const sums = [all.rpm, all.tpm, fixed.rpm, fixed.tpm].map((sum) => sum.toString(36)).join('_');
   const plans: MeterPlan[] = [
     {
-      ...plan('organization', SHARED, 'covered', whole),
+      ...plan('organization', SHARED, `covered${sums}`, whole),
       charge,
       requests: 'rpm',
       tokens: 'tpm',

@@ -52,6 +52,7 @@ export async function readKeys(
   const guaranteesOf = await readGuarantees(
     prisma,
     keys.map(({ project }) => project.orgId),
+    keys.map(({ project }) => project.id),
   );
   return new Map(
     keys.map(({ id, secretHash, scope, expiresAt, project }) => [

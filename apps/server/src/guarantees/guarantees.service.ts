@@ -134,7 +134,7 @@ function refuseWhatCannotBeKept(
     else if (wanted[field] + others[field] > ceiling)
       refuse(
         'exceeds_org_limit',
-        `must be at most ${Math.max(0, ceiling - others[field])} ${unit}: the organization's limit for ${model} is ${ceiling} and other projects are guaranteed ${others[field]}`,
+        `must be at most ${Math.max(0, ceiling - others[field])} ${unit}: the organization's limit for ${model} is ${ceiling}${others[field] > 0 ? ` and other projects are guaranteed ${others[field]}` : ''}`,
       );
     if (wanted[field] > own)
       refuse(

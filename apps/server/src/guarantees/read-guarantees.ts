@@ -8,6 +8,7 @@ export interface Pool {
 }
 
 export interface GuaranteeRow extends Pool, Guarantee {
+  /** Empty for the sum of those that were not asked for. */
   readonly projectId: string;
   /** As it was set. `rpm` and `tpm` follow the project's own limits, if those were lowered since. */
   readonly stated: Amounts;
@@ -26,7 +27,7 @@ export class PoolGuarantees {
   private fixed = NONE;
 
   add(row: GuaranteeRow): void {
-    this.byProject.set(row.projectId, row);
+    if (row.projectId) this.byProject.set(row.projectId, row);
     this.all = addUp([this.all, row]);
     if (!row.lendWhenIdle) this.fixed = addUp([this.fixed, row]);
   }
@@ -40,17 +41,23 @@ export type GuaranteesByModel = ReadonlyMap<string, PoolGuarantees>;
 
 const NO_GUARANTEES: GuaranteesByModel = new Map();
 
-/** Gives a look-up by organization and scope. All of an organization's keys share what it returns. */
+/**
+ * Gives a look-up by organization and scope. With `projectIds`, the other projects' guarantees are
+ * only in the sums, so that what a key holds does not grow with their number.
+ */
 export async function readGuarantees(
   tx: Transaction,
   orgIds: string[],
+  projectIds?: string[],
 ): Promise<(orgId: string, scope: string) => GuaranteesByModel> {
   const rows = await tx.$queryRaw<GuaranteeRow[]>`
-    SELECT projects.org_id AS "orgId", project_id AS "projectId", scope, model, lend_when_idle AS "lendWhenIdle",
-      least(rpm, (limits->>'rpm')::bigint)::float8 AS rpm, least(tpm, (limits->>'tpm')::bigint)::float8 AS tpm,
-      json_build_object('rpm', rpm, 'tpm', tpm) AS stated
+    SELECT projects.org_id AS "orgId", scope, model, lend_when_idle AS "lendWhenIdle",
+      CASE WHEN ${!projectIds} OR project_id = ANY (${projectIds ?? []}::text[]) THEN project_id ELSE '' END AS "projectId",
+      sum(least(rpm, (limits->>'rpm')::bigint))::float8 AS rpm, sum(least(tpm, (limits->>'tpm')::bigint))::float8 AS tpm,
+      json_build_object('rpm', sum(rpm), 'tpm', sum(tpm)) AS stated
     FROM guarantees LEFT JOIN project_overrides USING (project_id, scope, model) JOIN projects ON id = project_id
-    WHERE guarantees.org_id = ANY (${[...new Set(orgIds)]}::text[]) AND deleted_at IS NULL`;
+    WHERE guarantees.org_id = ANY (${[...new Set(orgIds)]}::text[]) AND deleted_at IS NULL
+    GROUP BY 1, 2, 3, 4, 5`;
   const found = new Map<string, Map<string, PoolGuarantees>>();
   for (const row of rows) {
     const byModel = found.get(`${row.orgId} ${row.scope}`) ?? new Map<string, PoolGuarantees>();

@@ -2,12 +2,14 @@
 import { Command } from 'commander';
 import { CommandError } from './cli/command-error.js';
 import { demoCommand } from './cli/commands/demo.js';
+import { guaranteesCommand } from './cli/commands/guarantees.js';
 import { keysCommand } from './cli/commands/keys.js';
 import { limitsCommand } from './cli/commands/limits.js';
 import { modelsCommand } from './cli/commands/models.js';
 import { orgsCommand } from './cli/commands/orgs.js';
 import { projectsCommand } from './cli/commands/projects.js';
 import { serveCommand } from './cli/commands/serve.js';
+import { shadowCommand } from './cli/commands/shadow.js';
 import { signingKeyCommand } from './cli/commands/signing-key.js';
 import { simulateCommand } from './cli/commands/simulate.js';
 import { spendLimitCommand } from './cli/commands/spend-limit.js';
@@ -27,6 +29,8 @@ const COMMANDS = [
   tokensCommand,
   modelsCommand,
   limitsCommand,
+  guaranteesCommand,
+  shadowCommand,
   spendLimitCommand,
   usageCommand,
   simulateCommand,

@@ -30,6 +30,10 @@ export function projectOption(): Option {
   return new Option('--project <project>', "a project's id or name");
 }
 
+export function scopeOption(): Option {
+  return new Option('--scope <scope>', 'a scope, or "none" for the unscoped endpoint');
+}
+
 export function describe({ level, id, name }: Tenant): string {
   return `the ${level} "${name}" (${id})`;
 }

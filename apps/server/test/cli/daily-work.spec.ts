@@ -34,6 +34,26 @@ async function failure(...args) {
   return stderr;
 }
 
+it('changes a part of a guarantee and keeps the rest, and ends it', async () => {
+  const of = `--project ${(await server.api.createTenant()).id}`;
+  await output(`guarantees set voyage-4 --tpm 2M --lend-when-idle ${of}`);
+  expect(await output(`guarantees set voyage-4 --rpm 500 ${of}`)).toMatch(
+    /rpm +500 +500 +yes\n.*tpm +2,000,000 +2,000,000 +yes/,
+  );
+  expect(await failure(`guarantees set voyage-4 --tpm 9M ${of}`)).toContain('at most 8000000');
+  await output(`guarantees remove voyage-4 --yes ${of}`);
+  expect(await json(`guarantees list ${of}`)).toEqual([]);
+});
+
+it('reports what a shadow limit would have refused, and ends it', async () => {
+  const { id, key } = await server.api.createTenant();
+  await output(`shadow set voyage-4 --rpm 2 --project ${id}`);
+  await times(5, () => server.api.admit(key));
+  expect(await output(`shadow list --project ${id}`)).toMatch(/voyage-4 +rpm +2 +2 +3 +5 /);
+  await output(`shadow remove voyage-4 --yes --project ${id}`);
+  expect(await json(`shadow list --project ${id}`)).toEqual([]);
+});
+
 it('takes a tenant from creation to deletion by name', async () => {
   const org = await json('orgs create Acme');
   const project = await json('projects create Search --org acme');

@@ -1,15 +1,23 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import { type Dimension, DIMENSION_UNITS, DIMENSIONS, type Limits, parseAmount } from '#policy';
+import type { Command } from 'commander';
+import { type Dimension, DIMENSION_UNITS, DIMENSIONS, type Limits } from '#policy';
 import {
   adminCommand,
   type AdminOptions,
   clientFor,
   destructiveCommand,
 } from '../admin-command.js';
+import { readAmount } from '../amount-option.js';
 import { CommandError } from '../command-error.js';
 import { type Columns, printDone, printJson, printList } from '../output.js';
 import { limitsOf, type ModelLimits } from '../tenant-limits.js';
-import { describe, findTenant, orgOption, projectOption, type TenantOptions } from '../tenants.js';
+import {
+  describe,
+  findTenant,
+  orgOption,
+  projectOption,
+  scopeOption,
+  type TenantOptions,
+} from '../tenants.js';
 import { confirm } from '../terminal.js';
 
 const INHERIT = 'inherit';
@@ -38,13 +46,10 @@ export function limitsCommand(program: Command): void {
   ).action(reset);
 
   for (const command of limits.commands) {
-    command
-      .addOption(projectOption())
-      .addOption(orgOption())
-      .option('--scope <scope>', 'a scope, or "none" for the unscoped endpoint');
+    command.addOption(projectOption()).addOption(orgOption()).addOption(scopeOption());
   }
   for (const dimension of DIMENSIONS)
-    setCommand.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readAmount);
+    setCommand.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readOverride);
 }
 
 async function list(model: string | undefined, options: Options): Promise<void> {
@@ -91,11 +96,8 @@ async function reset(model: string | undefined, options: Options): Promise<void>
   await printDone(`Reset ${what}.`, options);
 }
 
-function readAmount(text: string): Amount {
-  if (text === INHERIT) return INHERIT;
-  const { amount, error = `Enter an amount, or "${INHERIT}".` } = parseAmount(text);
-  if (amount === undefined) throw new InvalidArgumentError(error);
-  return amount;
+function readOverride(text: string): Amount {
+  return text === INHERIT ? INHERIT : readAmount(text);
 }
 
 /** A row for each dimension of each model. */

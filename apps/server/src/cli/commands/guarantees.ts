@@ -1,0 +1,117 @@
+import type { Command } from 'commander';
+import { type Amounts, DIMENSION_UNITS, GUARANTEED_DIMENSIONS } from '#policy';
+import {
+  adminCommand,
+  type AdminOptions,
+  clientFor,
+  destructiveCommand,
+} from '../admin-command.js';
+import { readAmount } from '../amount-option.js';
+import { type AdminClient, allOf, dataOf, type Schemas } from '../api.js';
+import { CommandError } from '../command-error.js';
+import { printDone, printJson, printList } from '../output.js';
+import { limitsOf } from '../tenant-limits.js';
+import {
+  describe,
+  findProject,
+  orgOption,
+  projectOption,
+  scopeOption,
+  type TenantOptions,
+} from '../tenants.js';
+import { confirm } from '../terminal.js';
+
+const ROUTE = '/admin/v1/projects/{project}/guarantees';
+
+type Guarantee = Schemas['GuaranteeDto'];
+
+interface Options extends AdminOptions, TenantOptions, Partial<Amounts> {
+  readonly scope?: string;
+  readonly lendWhenIdle?: boolean;
+}
+
+export function guaranteesCommand(program: Command): void {
+  const guarantees = program
+    .command('guarantees')
+    .description("keep a part of an organization's limits for a project");
+
+  adminCommand(guarantees, 'list', "show a project's guarantees").action(list);
+  const setCommand = adminCommand(
+    guarantees,
+    'set <model>',
+    'change what you name and keep the rest; an amount is 8M or 8,000,000, and 0 is none',
+  ).action(set);
+  destructiveCommand(guarantees, 'remove <model>', 'end a guarantee').action(remove);
+
+  for (const command of guarantees.commands)
+    command.addOption(projectOption()).addOption(orgOption()).addOption(scopeOption());
+  for (const dimension of GUARANTEED_DIMENSIONS)
+    setCommand.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readAmount);
+  setCommand
+    .option('--lend-when-idle', 'let others use it while the project has been silent for a minute')
+    .option('--no-lend-when-idle', 'never lend it');
+}
+
+function guaranteesOf(api: AdminClient, project: string, scope?: string): Promise<Guarantee[]> {
+  return allOf((page) =>
+    api.GET(ROUTE, { params: { path: { project }, query: { ...page, scope } } }),
+  );
+}
+
+async function list(options: Options): Promise<void> {
+  const api = clientFor(options);
+  const items = await guaranteesOf(api, (await findProject(api, options)).id, options.scope);
+  await (options.json ? printJson(items) : printGuarantees(items));
+}
+
+async function set(name: string, options: Options): Promise<void> {
+  const { scope } = options;
+  if ((options.rpm ?? options.tpm ?? options.lendWhenIdle) === undefined)
+    throw new CommandError('Give at least one of --rpm, --tpm, --[no-]lend-when-idle.');
+  const api = clientFor(options);
+  const project = await findProject(api, options);
+  // The name may be an alias, and the list has the model's own.
+  const { model } = await limitsOf(api, { level: 'project', ...project }, scope).get(name);
+  const old = (await guaranteesOf(api, project.id, scope)).find((item) => item.model === model);
+  const { rpm = old?.rpm, tpm = old?.tpm, lendWhenIdle = old?.lendWhenIdle } = options;
+  const item = await dataOf(
+    api.PUT(`${ROUTE}/{model}`, {
+      params: { path: { project: project.id, model }, query: { scope } },
+      body: { rpm, tpm, lendWhenIdle },
+    }),
+  );
+  await (options.json ? printJson(item) : printGuarantees([item]));
+}
+
+async function remove(model: string, options: Options): Promise<void> {
+  const { scope } = options;
+  const api = clientFor(options);
+  const project = await findProject(api, options);
+  const what = `the ${model} guarantee of ${describe({ level: 'project', ...project })}${scope ? ` in the scope ${scope}` : ''}`;
+  await confirm(`end ${what}`, options);
+  await api.DELETE(`${ROUTE}/{model}`, {
+    params: { path: { project: project.id, model }, query: { scope } },
+  });
+  await printDone(`Ended ${what}.`, options);
+}
+
+/** A row for each guaranteed dimension of each model. */
+function printGuarantees(items: Guarantee[]): Promise<void> {
+  const rows = items.flatMap((item) =>
+    GUARANTEED_DIMENSIONS.filter((name) => item[name] > 0).map((dimension) => ({
+      ...item,
+      dimension,
+    })),
+  );
+  return printList(
+    rows,
+    {
+      MODEL: (row) => row.model,
+      DIMENSION: (row) => row.dimension,
+      GUARANTEE: (row) => row[row.dimension],
+      EFFECTIVE: (row) => row.effective[row.dimension],
+      'LENT WHEN IDLE': (row) => row.lendWhenIdle,
+    },
+    { json: false },
+  );
+}

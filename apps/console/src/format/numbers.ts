@@ -8,6 +8,7 @@ const percent = new Intl.NumberFormat(LOCALE, { style: 'percent', roundingMode: 
 const exactUsd = new Intl.NumberFormat(LOCALE, { ...USD, maximumFractionDigits: 12 });
 const cents = new Intl.NumberFormat(LOCALE, USD);
 const belowCent = new Intl.NumberFormat(LOCALE, { ...USD, maximumSignificantDigits: 2 });
+const list = new Intl.ListFormat(LOCALE);
 const plurals = new Intl.PluralRules(LOCALE);
 
 /** 8,000,000 */
@@ -39,4 +40,9 @@ export function formatExactUsd(usd: string): string {
 /** 1 project, 2 projects */
 export function formatCount(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${plurals.select(count) === 'one' ? '' : 's'}`;
+}
+
+/** A, B, and C */
+export function formatList(parts: readonly string[]): string {
+  return list.format(parts);
 }

@@ -7,7 +7,7 @@ import { type Column, limitColumns } from './columns.js';
 import { dimensionsOf, OTHER_DIMENSIONS } from './dimensions.js';
 import type { Holder, LimitRow } from './holder.js';
 import classes from './limits.module.css';
-import { ModelRow } from './model-row.js';
+import { ModelRow, type RowExtras } from './model-row.js';
 
 export const MODEL_FILTER = 'model';
 
@@ -15,20 +15,21 @@ export const MODEL_FILTER = 'model';
 const SteadyRow = memo(ModelRow) as typeof ModelRow;
 
 interface Props<Row> {
-  /** Must keep its identity between renders, as must `extraColumn`. */
+  /** Must keep its identity between renders, as must `extraColumn` and `extras`. */
   readonly holder: Holder;
   readonly rows: readonly Row[];
   readonly canEdit: boolean;
   readonly extraColumn?: Column<Row>;
+  readonly extras?: RowExtras<Row>;
 }
 
 function isNotable({ custom, used }: LimitRow): boolean {
   return custom !== null || Object.values(used).some((amount) => amount > 0);
 }
 
-/** Models that are in use or custom come first. Give it a new `key` for each scope. */
+/** Models that are in use, custom or with notes come first. Give it a new `key` for each scope. */
 export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode {
-  const { holder, rows, canEdit, extraColumn } = props;
+  const { holder, rows, canEdit, extraColumn, extras } = props;
   const [filter = ''] = useQueryParam(MODEL_FILTER);
   const hasOthers = rows.some(({ limits }) => dimensionsOf(limits, OTHER_DIMENSIONS).length > 0);
   const columns = useMemo(
@@ -36,7 +37,12 @@ export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode 
     [hasOthers, extraColumn],
   );
   // Decided once: rows that moved with their use would slip from under the pointer.
-  const [leading] = useState(() => new Set(rows.filter(isNotable).map(({ model }) => model)));
+  const [leading] = useState(
+    () =>
+      new Set(
+        rows.filter((row) => isNotable(row) || extras?.hasNotes(row)).map(({ model }) => model),
+      ),
+  );
   const matching = rows
     .toSorted((a, b) => Number(leading.has(b.model)) - Number(leading.has(a.model)))
     .filter(({ model }) => model.toLowerCase().includes(filter.toLowerCase()));
@@ -66,6 +72,7 @@ export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode 
             row={row}
             columns={columns}
             canEdit={canEdit}
+            extras={extras}
           />
         ))}
       </Table.Tbody>

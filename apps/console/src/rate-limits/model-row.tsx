@@ -1,7 +1,7 @@
 import { Table } from '@mantine/core';
 import { IconArrowBackUp, IconPencil } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useRef, useState } from 'react';
+import { type ComponentType, type ReactNode, useRef, useState } from 'react';
 import { IconButton } from '../page/icon-button.js';
 import { notifyDone, notifyFailed } from '../page/notify.js';
 import type { Column } from './columns.js';
@@ -9,15 +9,24 @@ import { type Holder, type LimitRow, putLimits } from './holder.js';
 import { LimitEditor } from './limit-editor.js';
 import classes from './limits.module.css';
 
+export interface RowExtras<Row> {
+  /** After the row's own, for a role that may edit it. */
+  readonly Actions: ComponentType<{ holder: Holder; row: Row }>;
+  /** Under the row. */
+  readonly Notes: ComponentType<{ holder: Holder; row: Row }>;
+  readonly hasNotes: (row: Row) => boolean;
+}
+
 interface Props<Row> {
   readonly holder: Holder;
   readonly row: Row;
   readonly columns: readonly Column<Row>[];
   readonly canEdit: boolean;
+  readonly extras?: RowExtras<Row>;
 }
 
 export function ModelRow<Row extends LimitRow>(props: Props<Row>): ReactNode {
-  const { holder, row, columns, canEdit } = props;
+  const { holder, row, columns, canEdit, extras } = props;
   const [isEditing, setEditing] = useState(false);
   const editButton = useRef<HTMLButtonElement>(null);
   const finish = (): void => {
@@ -65,6 +74,7 @@ export function ModelRow<Row extends LimitRow>(props: Props<Row>): ReactNode {
                 setEditing(!isEditing);
               }}
             />
+            {extras && <extras.Actions holder={holder} row={row} />}
           </td>
         )}
       </Table.Tr>
@@ -72,6 +82,13 @@ export function ModelRow<Row extends LimitRow>(props: Props<Row>): ReactNode {
         <Table.Tr className={classes.editor}>
           <td colSpan={columns.length + 2}>
             <LimitEditor holder={holder} row={row} onClose={finish} />
+          </td>
+        </Table.Tr>
+      )}
+      {extras?.hasNotes(row) && (
+        <Table.Tr className={classes.notes}>
+          <td colSpan={columns.length + 2}>
+            <extras.Notes holder={holder} row={row} />
           </td>
         </Table.Tr>
       )}

@@ -7,8 +7,10 @@ import { useQueryParam } from '../page/use-query-param.js';
 import { ScopeSelect } from '../scopes/scope-select.js';
 import { useCan } from '../session/session.js';
 import { useProject, useProjectId } from '../shell/place.js';
-import { type Holder, listProjectLimits, useLiveLimits } from './holder.js';
+import { type Holder, useLiveLimits } from './holder.js';
 import { LimitsTable, MODEL_FILTER } from './limits-table.js';
+import { PROJECT_EXTRAS } from './project-extras.js';
+import { listProjectRows } from './project-rows.js';
 import { ResetAll } from './reset-all.js';
 
 export function ProjectLimits(): ReactNode {
@@ -16,7 +18,7 @@ export function ProjectLimits(): ReactNode {
   const name = useProject(id).data?.name ?? 'this project';
   const [scope] = useQueryParam('scope');
   const holder = useMemo((): Holder => ({ level: 'project', id, scope }), [id, scope]);
-  const limits = useLiveLimits(holder, listProjectLimits);
+  const limits = useLiveLimits(holder, listProjectRows);
   const canEdit = useCan()('project:manage');
 
   return (
@@ -32,7 +34,15 @@ export function ProjectLimits(): ReactNode {
         <SearchInput label="Filter models" param={MODEL_FILTER} />
       </Group>
       <QueryState query={limits}>
-        {(rows) => <LimitsTable key={scope} holder={holder} rows={rows} canEdit={canEdit} />}
+        {(rows) => (
+          <LimitsTable
+            key={scope}
+            holder={holder}
+            rows={rows}
+            canEdit={canEdit}
+            extras={PROJECT_EXTRAS}
+          />
+        )}
       </QueryState>
     </>
   );

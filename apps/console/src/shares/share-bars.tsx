@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Dimension } from '#policy';
 import { formatCompact, formatNumber } from '../format/numbers.js';
-import type { Share } from './share-words.js';
+import { type Share, type Stack, sumOf } from './share-words.js';
 import classes from './shares.module.css';
 
 /** A thousand projects that inherit would otherwise squeeze the ceiling into a sliver. */
@@ -14,15 +14,16 @@ interface Props {
   readonly colorOf: (share: Share) => string;
 }
 
-/** The projects' limits and their use, each stacked, on one scale with the ceiling. */
+/** The projects' limits, guarantees and use, each stacked, on one scale with the ceiling. */
 export function ShareBars({ shares, dimension, ceiling, colorOf }: Props): ReactNode {
-  const total = (of: 'limits' | 'used'): number =>
-    shares.reduce((sum, share) => sum + (share[of][dimension] ?? 0), 0);
+  const total = (of: Stack): number => sumOf(shares, of, dimension);
+  const guaranteed = total('guaranteed');
+  const guarantees = guaranteed > 0 ? `, guarantees of ${formatNumber(guaranteed)}` : '';
   const span = Math.min(Math.max(ceiling, total('limits')), ceiling * MOST_CEILINGS) || 1;
   const along = (amount: number): string => `${Math.min(amount / span, 1) * 100}%`;
   const side = ceiling / span < 0.5 ? 'right' : 'left';
 
-  const bar = (of: 'limits' | 'used'): ReactNode => (
+  const bar = (of: Stack): ReactNode => (
     <div className={classes.bar} data-cut={total(of) > span || undefined}>
       {shares.map((share) => (
         <div
@@ -38,15 +39,17 @@ export function ShareBars({ shares, dimension, ceiling, colorOf }: Props): React
   return (
     <div
       role="img"
-      aria-label={`Limits of ${formatNumber(total('limits'))} and live use of ${formatNumber(total('used'))}, against a ceiling of ${formatNumber(ceiling)}`}
+      aria-label={`Limits of ${formatNumber(total('limits'))}${guarantees} and live use of ${formatNumber(total('used'))}, against a ceiling of ${formatNumber(ceiling)}`}
       className={classes.picture}
     >
       <div className={classes.names}>
         <span>Limits</span>
+        {guaranteed > 0 && <span>Guaranteed</span>}
         <span>Live use</span>
       </div>
       <div className={classes.bars}>
         {bar('limits')}
+        {guaranteed > 0 && bar('guaranteed')}
         {bar('used')}
         <div
           className={classes.ceiling}

@@ -1,11 +1,11 @@
-import { Anchor, ColorSwatch, Group, Table } from '@mantine/core';
+import { Anchor, ColorSwatch, Group, Table, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Dimension } from '#policy';
 import { formatNumber } from '../format/numbers.js';
 import { limitText } from '../rate-limits/limit-text.js';
 import { pathTo } from '../shell/views.js';
-import type { Share } from './share-words.js';
+import { type Share, sumOf } from './share-words.js';
 
 interface Props {
   readonly shares: readonly Share[];
@@ -16,12 +16,14 @@ interface Props {
 }
 
 export function ShareLegend({ shares, dimension, colorOf, search }: Props): ReactNode {
+  const hasGuarantees = sumOf(shares, 'guaranteed', dimension) > 0;
   return (
-    <Table aria-label="Shares by project" horizontalSpacing="xs" verticalSpacing={5}>
+    <Table aria-label="Shares by project" horizontalSpacing={6} verticalSpacing={5}>
       <Table.Thead>
         <Table.Tr>
           <Table.Th>Project</Table.Th>
           <Table.Th ta="right">Limit</Table.Th>
+          {hasGuarantees && <Table.Th ta="right">Guaranteed</Table.Th>}
           <Table.Th ta="right">Live use</Table.Th>
         </Table.Tr>
       </Table.Thead>
@@ -45,10 +47,31 @@ export function ShareLegend({ shares, dimension, colorOf, search }: Props): Reac
               </Group>
             </Table.Td>
             <Table.Td ta="right">{limitText(share.limits[dimension])}</Table.Td>
+            {hasGuarantees && <GuaranteeCell share={share} dimension={dimension} />}
             <Table.Td ta="right">{formatNumber(share.used[dimension] ?? 0)}</Table.Td>
           </Table.Tr>
         ))}
       </Table.Tbody>
     </Table>
+  );
+}
+
+function GuaranteeCell({ share, dimension }: { share: Share; dimension: Dimension }): ReactNode {
+  const amount = share.guaranteed[dimension] ?? 0;
+  if (amount === 0)
+    return (
+      <Table.Td ta="right" c="dimmed">
+        None
+      </Table.Td>
+    );
+  return (
+    <Table.Td ta="right">
+      {formatNumber(amount)}
+      {share.lends && (
+        <Text size="xs" c="dimmed">
+          lent when idle
+        </Text>
+      )}
+    </Table.Td>
   );
 }

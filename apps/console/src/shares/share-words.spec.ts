@@ -29,3 +29,19 @@ it('blames nobody once the use has left the window', () => {
     'Search had 2 calls refused at the RPM ceiling, which is free again.',
   ]);
 });
+
+it("names the room that is guaranteed to others, but not a silent lender's", () => {
+  const guarantee = (rpm, lendWhenIdle) => ({ effective: { rpm, tpm: 0 }, lendWhenIdle });
+  const shares = toShares({
+    guaranteed: { rpm: 7, tpm: 0 },
+    items: [
+      { ...search, ...share({}, 2) },
+      { projectId: 'prj_2', projectName: 'Chat', ...share({}), guarantee: guarantee(4, false) },
+      { projectId: 'prj_3', projectName: 'Idle', ...share({}), guarantee: guarantee(2, true) },
+    ],
+    others: { count: 5, ...share({}) },
+  });
+  expect(refusalWords({ limits, used: {} }, shares)).toEqual([
+    'Search had 2 calls refused at the RPM ceiling; an unused 50% is guaranteed to Chat and 5 other projects.',
+  ]);
+});

@@ -1,6 +1,13 @@
-import { type Allocation, type Dimension, DIMENSION_UNITS, type Level, type Limits } from '#policy';
+import {
+  type Allocation,
+  type Dimension,
+  DIMENSION_UNITS,
+  type Level,
+  type Limits,
+  mapLimits,
+} from '#policy';
 import type { Schemas } from '../api/client.js';
-import { formatCount, formatNumber, formatPercent, LOCALE } from '../format/numbers.js';
+import { formatCount, formatList, formatNumber, formatPercent } from '../format/numbers.js';
 import type { OrgRow } from '../rate-limits/holder.js';
 
 /** A project's part of the ceiling, or with no `projectId` that of all the others. */
@@ -10,10 +17,12 @@ export interface Share {
   readonly limits: Limits;
   readonly used: Limits;
   readonly refused: Schemas['RefusedByDto'];
+  /** In effect. */
+  readonly guaranteed: Limits;
+  readonly lends?: boolean;
 }
 
 const MOST_CAUSES = 3;
-const list = new Intl.ListFormat(LOCALE);
 
 const VERDICTS: Record<Allocation, [comparison: string, meaning: string]> = {
   under: ['less than', 'Each can use all of its own limit, and the rest of the ceiling lies idle.'],
@@ -22,19 +31,42 @@ const VERDICTS: Record<Allocation, [comparison: string, meaning: string]> = {
 };
 
 /** By age, not by rank, so that nothing changes place as use does. */
-export function toShares({ items, others }: Schemas['SharesDto']): Share[] {
-  const named = items.toSorted((a, b) => (a.projectId < b.projectId ? -1 : 1));
-  const rest = { ...others, projectName: formatCount(others.count, 'other project') };
+export function toShares({ items, others, guaranteed }: Schemas['SharesDto']): Share[] {
+  const named = items
+    .toSorted((a, b) => (a.projectId < b.projectId ? -1 : 1))
+    .map(({ guarantee, ...item }) => ({
+      ...item,
+      guaranteed: guarantee?.effective ?? {},
+      lends: guarantee?.lendWhenIdle,
+    }));
+  const rest = {
+    ...others,
+    projectName: formatCount(others.count, 'other project'),
+    guaranteed: mapLimits(guaranteed ?? {}, (all, name) => all - sumOf(named, 'guaranteed', name)),
+  };
   return others.count > 0 ? [...named, rest] : named;
 }
 
-export function allocationWords(row: OrgRow, dimension: Dimension): [string, string] {
+export type Stack = 'limits' | 'guaranteed' | 'used';
+
+export function sumOf(shares: readonly Share[], of: Stack, dimension: Dimension): number {
+  return shares.reduce((sum, share) => sum + (share[of][dimension] ?? 0), 0);
+}
+
+export function allocationWords(
+  row: OrgRow,
+  shares: readonly Share[],
+  dimension: Dimension,
+): [string, string] {
   const [comparison, meaning] = VERDICTS[row.allocation[dimension] ?? 'under'];
   const sum = formatNumber(row.projectSum[dimension] ?? 0);
   const ceiling = formatNumber(row.limits[dimension] ?? 0);
+  const guaranteed = sumOf(shares, 'guaranteed', dimension);
+  const kept =
+    guaranteed > 0 ? ` Guarantees cover ${formatNumber(guaranteed)} of the ceiling.` : '';
   return [
     `The projects' limits add up to ${comparison} the ceiling:`,
-    `${sum} against ${ceiling} ${DIMENSION_UNITS[dimension]}. ${meaning}`,
+    `${sum} against ${ceiling} ${DIMENSION_UNITS[dimension]}. ${meaning}${kept}`,
   ];
 }
 
@@ -60,7 +92,17 @@ function ceilingWords(row: OrgRow, shares: readonly Share[], refused: Share): st
   const ceiling = `the ${dimension.toUpperCase()} ceiling`;
   const limit = row.limits[dimension];
   if (limit === 0) return `${ceiling}, which is zero`;
-  if (!limit || !row.used[dimension]) return `${ceiling}, which is free again`;
+  const holders = shares.filter((share) => share !== refused && unusedOf(share, dimension) > 0);
+  const unused = holders.reduce((sum, share) => sum + unusedOf(share, dimension), 0);
+  const whose =
+    holders.length > MOST_CAUSES
+      ? 'other projects'
+      : formatList(holders.map(({ projectName }) => projectName));
+  const kept =
+    limit && unused > 0
+      ? `; an unused ${formatPercent(unused / limit)} is guaranteed to ${whose}`
+      : '';
+  if (!limit || !row.used[dimension]) return ceiling + (kept || ', which is free again');
   const causes = shares
     .map((share) => ({ share, part: (share.used[dimension] ?? 0) / limit }))
     .filter(({ part }) => part >= 0.01)
@@ -70,5 +112,25 @@ function ceilingWords(row: OrgRow, shares: readonly Share[], refused: Share): st
       const who = share === refused && share.projectId ? 'its own calls' : share.projectName;
       return `${who} (${formatPercent(part)})`;
     });
-  return causes.length > 0 ? `${ceiling}, now taken by ${list.format(causes)}` : ceiling;
+  return ceiling + (causes.length > 0 ? `, now taken by ${formatList(causes)}` : '') + kept;
+}
+
+/** What a project's guarantee keeps from the others now. A silent lender's keeps nothing. */
+function unusedOf({ guaranteed, lends, used, refused }: Share, dimension: Dimension): number {
+  const isSilent =
+    !Object.values(used).some(Boolean) && refused.organization + refused.project === 0;
+  return lends && isSilent ? 0 : Math.max(0, (guaranteed[dimension] ?? 0) - (used[dimension] ?? 0));
+}
+
+/** Those that the ceiling does not refuse, since they have guaranteed room left. */
+export function protectionWords(shares: readonly Share[], dimension: Dimension): string[] {
+  return shares
+    .filter(
+      (share) =>
+        share.projectId && share.refused.organization === 0 && unusedOf(share, dimension) > 0,
+    )
+    .map(
+      (share) =>
+        `${share.projectName} is protected, with ${formatNumber(unusedOf(share, dimension))} ${dimension.toUpperCase()} of its guarantee left.`,
+    );
 }

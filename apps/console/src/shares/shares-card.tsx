@@ -9,7 +9,7 @@ import {
   Text,
   Title,
 } from '@mantine/core';
-import { IconAlertTriangle } from '@tabler/icons-react';
+import { IconAlertTriangle, IconShield } from '@tabler/icons-react';
 import { type ReactNode, type Ref, useState } from 'react';
 import { createSearchParams } from 'react-router';
 import type { Dimension } from '#policy';
@@ -21,7 +21,13 @@ import { MODEL_FILTER } from '../rate-limits/limits-table.js';
 import { SERIES_COUNT, seriesColors } from '../theme/series.js';
 import { ShareBars } from './share-bars.js';
 import { ShareLegend } from './share-legend.js';
-import { allocationWords, refusalWords, type Share, toShares } from './share-words.js';
+import {
+  allocationWords,
+  protectionWords,
+  refusalWords,
+  type Share,
+  toShares,
+} from './share-words.js';
 import classes from './shares.module.css';
 
 interface Props {
@@ -102,7 +108,7 @@ function Picture(props: {
   scope: string | undefined;
 }): ReactNode {
   const { row, shares, dimension, scope } = props;
-  const [verdict, figures] = allocationWords(row, dimension);
+  const [verdict, figures] = allocationWords(row, shares, dimension);
   const colorOfId = seriesColors(shares.flatMap(({ projectId }) => projectId ?? []));
   const parts = { shares, dimension, colorOf: (share: Share) => colorOfId(share.projectId ?? '') };
   const filters = createSearchParams({ [MODEL_FILTER]: row.model, ...(scope && { scope }) });
@@ -116,13 +122,17 @@ function Picture(props: {
         <div>
           <ShareLegend {...parts} search={filters.toString()} />
         </div>
-        <Refusals sentences={refusalWords(row, shares)} />
+        <Refusals
+          sentences={refusalWords(row, shares)}
+          protections={protectionWords(shares, dimension)}
+        />
       </SimpleGrid>
     </Stack>
   );
 }
 
-function Refusals({ sentences }: { sentences: string[] }): ReactNode {
+function Refusals(props: { sentences: string[]; protections: string[] }): ReactNode {
+  const { sentences, protections } = props;
   const icon = (
     <IconAlertTriangle size={16} color="var(--mantine-color-error)" display="block" aria-hidden />
   );
@@ -137,6 +147,14 @@ function Refusals({ sentences }: { sentences: string[] }): ReactNode {
         <List icon={icon} size="sm" spacing={6} p={0} style={{ overflowWrap: 'anywhere' }}>
           {sentences.map((sentence, index) => (
             <List.Item key={index}>{sentence}</List.Item>
+          ))}
+          {protections.map((sentence, index) => (
+            <List.Item
+              key={`protected ${index}`}
+              icon={<IconShield size={16} display="block" aria-hidden />}
+            >
+              {sentence}
+            </List.Item>
           ))}
         </List>
       )}

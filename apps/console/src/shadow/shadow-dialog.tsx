@@ -1,0 +1,51 @@
+import { SimpleGrid, Text } from '@mantine/core';
+import { useForm } from '@mantine/form';
+import type { ReactNode } from 'react';
+import { api } from '../api/client.js';
+import { AmountInput } from '../forms/amount-input.js';
+import { FormDialog } from '../forms/form-dialog.js';
+import { LIMIT_RULES, limitTexts, readLimits } from '../forms/limit-fields.js';
+import type { Closable } from '../forms/use-dialog.js';
+import { DIMENSION_TITLES, dimensionsOf } from '../rate-limits/dimensions.js';
+import { limitText } from '../rate-limits/limit-text.js';
+import { paramsOf, type RowProps } from '../rate-limits/project-rows.js';
+
+export function ShadowDialog({ holder, row, onClose }: RowProps & Closable): ReactNode {
+  const { model, limits, custom, shadow } = row;
+  const form = useForm({
+    initialValues: limitTexts(shadow?.limits ?? custom),
+    validate: LIMIT_RULES,
+  });
+  return (
+    <FormDialog
+      title={`Try a limit for ${model}`}
+      size="lg"
+      submitLabel={shadow ? 'Start afresh' : 'Start'}
+      form={form}
+      onClose={onClose}
+      onSubmit={(texts) =>
+        api.PUT('/admin/v1/projects/{project}/shadow-limits/{model}', {
+          params: paramsOf(holder, model),
+          body: readLimits(texts),
+        })
+      }
+    >
+      <Text>
+        A shadow limit counts the calls that it would refuse, and refuses none. The real limits stay
+        in force, so it tells nothing about a higher one.
+      </Text>
+      <SimpleGrid cols={{ base: 1, xs: 2 }}>
+        {dimensionsOf({ ...limits, ...shadow?.limits }).map((name, index) => (
+          <AmountInput
+            key={name}
+            label={DIMENSION_TITLES[name]}
+            data-autofocus={index === 0 || undefined}
+            placeholder="Inherited"
+            description={`In force: ${limitText(limits[name])}`}
+            {...form.getInputProps(name)}
+          />
+        ))}
+      </SimpleGrid>
+    </FormDialog>
+  );
+}

@@ -8,6 +8,7 @@ import { limitsCommand } from './cli/commands/limits.js';
 import { modelsCommand } from './cli/commands/models.js';
 import { orgsCommand } from './cli/commands/orgs.js';
 import { projectsCommand } from './cli/commands/projects.js';
+import { rehearseCommand } from './cli/commands/rehearse.js';
 import { serveCommand } from './cli/commands/serve.js';
 import { shadowCommand } from './cli/commands/shadow.js';
 import { signingKeyCommand } from './cli/commands/signing-key.js';
@@ -23,6 +24,7 @@ import { VERSION } from './startup/version.js';
 const COMMANDS = [
   serveCommand,
   demoCommand,
+  rehearseCommand,
   orgsCommand,
   projectsCommand,
   keysCommand,

@@ -9,6 +9,8 @@ export interface Fault {
   readonly requestId: string;
   /** If it is one. */
   readonly refusal?: Refusal;
+  /** The provider as a whole has no room, whatever the caller's limits. */
+  readonly overloaded?: boolean;
 }
 
 /** How one provider's API takes a key, and how its errors and rate-limit headers look. */

@@ -44,11 +44,11 @@ export function rateLimitHeaders(
 export function retryHeaders({ code, level, retryAfterMs }: Refusal): ResponseHeaders {
   if (REFUSAL_STATUS[code] !== 429 || level === null) return {};
   if (retryAfterMs === null) return { [REFUSED_BY_HEADER]: level, 'x-should-retry': 'false' };
-  return {
-    [REFUSED_BY_HEADER]: level,
-    'retry-after': `${Math.ceil(retryAfterMs / 1000)}`,
-    'retry-after-ms': `${retryAfterMs}`,
-  };
+  return { [REFUSED_BY_HEADER]: level, ...waitHeaders(retryAfterMs) };
+}
+
+export function waitHeaders(ms: number): Record<'retry-after' | 'retry-after-ms', string> {
+  return { 'retry-after': `${Math.ceil(ms / 1000)}`, 'retry-after-ms': `${ms}` };
 }
 
 export function bearerSecret(authorization: string | undefined): string {

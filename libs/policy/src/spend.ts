@@ -51,16 +51,25 @@ export const OUT_OF_CREDIT: Stop = {
   until: Infinity,
 };
 
-function budgetStop({ kind, projectId, monthlyUsd, reachedMonth }: Budget): Stop {
+export function budgetRefusal({
+  kind,
+  projectId,
+  monthlyUsd,
+}: Pick<Budget, 'kind' | 'projectId' | 'monthlyUsd'>): Refusal {
   const level = projectId ? 'project' : 'organization';
   const [code, what] =
     kind === 'usage_cap'
       ? (['organization_usage_limit_exceeded', 'usage cap'] as const)
       : ([`${level}_spend_limit_exceeded`, 'spend limit'] as const);
   const message = `The ${level} has reached its monthly ${what} of $${monthlyUsd}. Calls are refused until it is raised or the month (UTC) turns.`;
+  return refusal(code, message, level);
+}
+
+function budgetStop(budget: Budget): Stop {
+  const { monthlyUsd, reachedMonth } = budget;
   // A budget of nothing is spent as soon as each month begins.
   return {
-    refusal: refusal(code, message, level),
+    refusal: budgetRefusal(budget),
     until: new Usd(monthlyUsd).isZero() ? Infinity : endOfMonth(reachedMonth),
   };
 }

@@ -9,6 +9,7 @@ const ERROR_TYPES: Record<number, string> = {
   413: 'request_too_large',
   429: 'rate_limit_error',
   504: 'timeout_error',
+  529: 'overloaded_error',
 };
 
 function detailsOf({ code }: Refusal): object | undefined {

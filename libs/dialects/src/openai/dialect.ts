@@ -12,15 +12,18 @@ function typeAndCode({ code, dimension }: Refusal): [type: string, code: string]
   return ['invalid_request_error', code === 'unknown_model' ? 'model_not_found' : code];
 }
 
+function plainTypeAndCode({ status, overloaded }: Fault): [type: string, code: string | null] {
+  if (overloaded) return ['service_unavailable_error', 'server_is_overloaded'];
+  return [status < 500 ? 'invalid_request_error' : 'server_error', null];
+}
+
 export const OPENAI: Dialect = {
   ...BEARER_KEYS,
   forwarded: [],
   statuses: { ...REFUSAL_STATUS, invalid_api_key: 401, unknown_model: 404 },
-  errorBody({ status, message, refusal }) {
-    const [type, code] = refusal
-      ? typeAndCode(refusal)
-      : [status < 500 ? 'invalid_request_error' : 'server_error', null];
-    return JSON.stringify({ error: { message, type, param: null, code } });
+  errorBody(fault) {
+    const [type, code] = fault.refusal ? typeAndCode(fault.refusal) : plainTypeAndCode(fault);
+    return JSON.stringify({ error: { message: fault.message, type, param: null, code } });
   },
   limitHeaders: (limits) => rateLimitHeaders(limits, 's'),
 };

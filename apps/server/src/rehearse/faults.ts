@@ -1,0 +1,81 @@
+import { waitHeaders, type WordedRefusal, wordRefusal } from '#dialects';
+import { RAMP } from '#kernel';
+import {
+  type Dimension,
+  explain,
+  type MeterPlan,
+  planMeters,
+  PROFILE_DATA,
+  type Refusal,
+} from '#policy';
+import type { CountedCall } from './counted-call.js';
+import type { Provider } from './providers.js';
+import type { Turn } from './script.js';
+
+interface Scene {
+  readonly provider: Provider;
+  readonly call: CountedCall;
+  readonly requestId: string;
+  readonly waitMs: number;
+}
+
+export type Fault = (scene: Scene) => Turn;
+
+export function refusing(refusal: Refusal): Fault {
+  return ({ provider, requestId }) => ({
+    play: 'refuse',
+    answer: wordRefusal(provider.dialect, refusal, requestId, Date.now()),
+  });
+}
+
+export function limitReached(dimension: Dimension): Fault {
+  return dimension === 'rpm'
+    ? fullMeter('requests', ({ requests }) => requests === dimension)
+    : fullMeter('tokens', ({ tokens }) => tokens === dimension);
+}
+
+export const GROWING_TOO_FAST = fullMeter('tokens', ({ rule }) => rule === RAMP);
+
+/** What the gateway would answer if this one meter were full and the others empty. */
+function fullMeter(measure: 'requests' | 'tokens', isIt: (meter: MeterPlan) => boolean): Fault {
+  return (scene) => {
+    const {
+      provider: { profile, limits },
+      call: { model, estimate },
+      waitMs,
+    } = scene;
+    const meters = planMeters({ profile, counting: { ramp: {} } }, 'organization', limits);
+    const meter = meters.findIndex(isIt);
+    const uses = meters.map(({ requestLimit, tokenLimit }, index) => ({
+      requests: index === meter && measure === 'requests' ? requestLimit : 0,
+      tokens: index === meter && measure === 'tokens' ? tokenLimit : 0,
+      resetMs: index === meter ? waitMs : 0,
+    }));
+    const tokens = PROFILE_DATA[profile].reserve(
+      estimate.inputTokens,
+      estimate.maxOutputTokens ?? 0,
+    );
+    return refusing(explain({ model, tokens, meters }, { meter, measure, waitMs }, uses))(scene);
+  };
+}
+
+export function overloaded(status: number): Fault {
+  return (scene) => ({ play: 'refuse', answer: overload(status, scene) });
+}
+
+/** A call that asks for no stream meets the same overload at its start. */
+export function overloadedInStream(status: number): Fault {
+  return (scene) =>
+    scene.call.body.fields.stream === true
+      ? { play: 'break the stream', errorBody: overload(status, scene).body }
+      : overloaded(status)(scene);
+}
+
+function overload(status: number, { provider, requestId, waitMs }: Scene): WordedRefusal {
+  const message = 'The provider is overloaded. Try again later.';
+  return {
+    status,
+    headers: waitHeaders(waitMs),
+    body: provider.dialect.errorBody({ status, message, requestId, overloaded: true }),
+  };
+}

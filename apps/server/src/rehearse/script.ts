@@ -1,0 +1,11 @@
+import type { WordedRefusal } from '#dialects';
+import type { Usage } from '#policy';
+import type { CountedCall } from './counted-call.js';
+
+/** What becomes of one call. */
+export type Turn =
+  | { readonly play: 'refuse'; readonly answer: WordedRefusal }
+  | { readonly play: 'break the stream'; readonly errorBody: string }
+  | { readonly play: 'answer'; readonly settle?: (usage: Usage) => Promise<void> };
+
+export type Script = (call: CountedCall, requestId: string) => Turn | Promise<Turn>;

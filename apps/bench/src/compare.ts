@@ -1,7 +1,9 @@
-import { measure, type Run } from './measure.js';
+import type { Contender, Running } from './contender.js';
+import { checkEnforcement } from './enforcement.js';
+import { measure, requireFaultless, type Run, warmUp } from './measure.js';
 import { contendersOf, labelOf, type Row } from './row.js';
 import type { Stage } from './stage.js';
-import { makeWorkload } from './workload.js';
+import { makeWorkload, type Workload } from './workload.js';
 
 export interface Effort {
   readonly rounds: number;
@@ -10,8 +12,10 @@ export interface Effort {
 
 export interface Side {
   readonly name: string;
+  /** Admitted / limit. */
+  readonly enforcement: string;
   /** One per round. */
-  readonly runs: readonly Run[];
+  readonly runs: Run[];
 }
 
 export interface Comparison {
@@ -21,21 +25,64 @@ export interface Comparison {
   readonly reference: Side | undefined;
 }
 
-/** The sides take turns, and swap who goes first, so that a drifting machine favours neither. */
+interface Checked extends Running {
+  readonly verify: () => Promise<void>;
+}
+
+/** Any of its loads rejects on a fault, and all of them count toward what is verified. */
+async function startChecked(
+  contender: Contender,
+  stage: Stage,
+  workload: Workload,
+): Promise<Checked> {
+  const running = await contender.start(stage, workload);
+  let answered = 0;
+  return {
+    ...running,
+    async load(seconds) {
+      const load = requireFaultless(contender.name, await running.load(seconds));
+      answered += load.calls;
+      return load;
+    },
+    verify: async () => running.verify?.(answered),
+  };
+}
+
+/**
+ * Each side has its own process and tenants, and is warmed up once. They take turns, and swap who
+ * goes first, so that a drifting machine favours neither.
+ */
 export async function compare(
   row: Row,
   stage: Stage,
   { rounds, seconds }: Effort,
 ): Promise<Comparison> {
-  const workload = makeWorkload(row.orgs);
-  const sides = contendersOf(row).map((contender) => ({ ...contender, runs: [] as Run[] }));
-  for (let round = 1; round <= rounds; round++) {
-    for (const side of round % 2 === 1 ? sides : sides.toReversed()) {
-      const run = await measure(side, stage, workload, seconds);
-      side.runs.push(run);
-      const speed = `${Math.round(run.callsPerSecond)} calls/s`;
-      console.error(`${labelOf(row)}, round ${round} of ${rounds}: ${side.name}, ${speed}`);
+  for (const contender of contendersOf(row)) await checkEnforcement(contender, stage);
+  await stage.clear();
+  const sides: (Side & { readonly running: Checked })[] = [];
+  try {
+    for (const contender of contendersOf(row)) {
+      const enforcement = await checkEnforcement(contender, stage);
+      const workload = contender.workload?.() ?? makeWorkload(row.orgs);
+      const running = await startChecked(contender, stage, workload);
+      sides.push({ name: contender.name, enforcement, runs: [], running });
+      await warmUp(running, workload.tenants.length);
     }
+    for (let round = 1; round <= rounds; round++) {
+      for (const { name, running, runs } of round % 2 === 1 ? sides : sides.toReversed()) {
+        const title = `${labelOf(row)}, ${name}, round ${round}`;
+        const run = await stage.profiler.during(
+          title,
+          () => measure(running, stage, seconds),
+          running.pids,
+        );
+        runs.push(run);
+        console.error(`${title}: ${Math.round(run.callsPerSecond)} calls/s`);
+      }
+    }
+    for (const { running } of sides) await running.verify();
+  } finally {
+    await Promise.all(sides.map(({ running }) => running.stop()));
   }
   const reference = row.reference && sides.pop();
   return { row, tokenweir: sides[0] as Side, peers: sides.slice(1), reference };

@@ -27,17 +27,7 @@ export interface Contender {
   readonly name: string;
   /** The limits that it has a counterpart of. All unless set. */
   readonly enforces?: readonly (keyof Limits)[];
-  start(stage: Stage, workload: Workload): Promise<Running>;
-}
-
-/** Lends `use` the contender, newly started on an empty Redis. */
-export async function withRunning<Result>(
-  contender: Contender,
-  stage: Stage,
-  workload: Workload,
-  use: (running: Running) => Promise<Result>,
-): Promise<Result> {
-  await stage.redisClient.flushall();
-  const running = await contender.start(stage, workload);
-  return use(running).finally(() => running.stop());
+  /** In place of the row's, which has a project in each organization. */
+  readonly workload?: () => Workload;
+  readonly start: (stage: Stage, workload: Workload) => Promise<Running>;
 }

@@ -1,4 +1,4 @@
-import { type Contender, withRunning } from './contender.js';
+import type { Contender } from './contender.js';
 import type { Stage } from './stage.js';
 import { type Limits, makeWorkload, TOKENS_PER_CALL } from './workload.js';
 
@@ -12,15 +12,27 @@ const SMALL_LIMITS: Limits = {
   projectTpm: ROOM * TOKENS_PER_CALL,
 };
 
-/** Lowers one limit at a time, since a side that skipped any of them would look faster. */
-export async function checkEnforcement(contender: Contender, stage: Stage): Promise<void> {
-  for (const name of contender.enforces ?? (Object.keys(SMALL_LIMITS) as (keyof Limits)[])) {
-    const workload = makeWorkload(1, { [name]: SMALL_LIMITS[name] });
-    const admitted = await withRunning(contender, stage, workload, (running) =>
-      running.countAdmitted(CALLS),
-    );
+const checked = new Map<Contender['start'], string>();
+
+/**
+ * Lowers one limit at a time, since a side that skipped any of them would look faster. Gives
+ * admitted / limit over all of them, which is remembered for a side that is in several rows.
+ */
+export async function checkEnforcement(contender: Contender, stage: Stage): Promise<string> {
+  const { start, enforces = Object.keys(SMALL_LIMITS) as (keyof Limits)[] } = contender;
+  if (enforces.length === 0) return 'no limit';
+  const known = checked.get(start);
+  if (known) return known;
+  let total = 0;
+  for (const name of enforces) {
+    const running = await start(stage, makeWorkload(1, { [name]: SMALL_LIMITS[name] }));
+    const admitted = await running.countAdmitted(CALLS).finally(() => running.stop());
     if (admitted !== ROOM) {
       throw new Error(`${contender.name} admitted ${admitted} calls where ${name} allows ${ROOM}.`);
     }
+    total += admitted;
   }
+  const result = `${total} / ${enforces.length * ROOM}`;
+  checked.set(start, result);
+  return result;
 }

@@ -1,12 +1,12 @@
+import pidtree from 'pidtree';
 import pidusage from 'pidusage';
 import { sum } from 'simple-statistics';
-import { type Contender, type Load, withRunning } from './contender.js';
+import type { Load, Running } from './contender.js';
 import type { Stage } from './stage.js';
-import type { Workload } from './workload.js';
 
-const WARM_UP_SECONDS = 2;
 /** The JIT goes by calls, not by time. */
 const WARM_UP_CALLS = 30_000;
+const MAX_WARM_UP_SECONDS = 5;
 
 /** The figures of one run. CPU is user and system time per call, over all threads. */
 export interface Run {
@@ -15,58 +15,68 @@ export interface Run {
   readonly p99Ms: number;
   readonly nodeCpuUs: number;
   readonly redisCpuUs: number;
+  /** Of all its processes that are there when the run ends. */
+  readonly postgresCpuUs: number;
+  /** When the run ends. */
+  readonly nodeRssMb: number;
 }
 
-/** Starts counting the CPU time of some processes. */
-async function countCpuUs(pids: readonly number[]): Promise<() => Promise<number>> {
-  const read = async (): Promise<number> =>
-    sum(Object.values(await pidusage([...pids])).map(({ ctime }) => ctime)) * 1000;
-  const before = await read();
-  return async () => (await read()) - before;
+async function usageOf(pids: readonly number[]): Promise<pidusage.Status[]> {
+  return Object.values(await pidusage([...pids]));
 }
 
-function requireFaultless({ name }: Contender, load: Load): Load {
+export async function rssMb(pids: readonly number[]): Promise<number> {
+  return sum((await usageOf(pids)).map(({ memory }) => memory)) / 1e6;
+}
+
+/** Starts counting the CPU time of some processes, which more may join. */
+async function countCpuUs(
+  list: () => readonly number[] | Promise<number[]>,
+): Promise<() => Promise<number>> {
+  const before = new Map((await usageOf(await list())).map(({ pid, ctime }) => [pid, ctime]));
+  return async () =>
+    sum((await usageOf(await list())).map(({ pid, ctime }) => ctime - (before.get(pid) ?? 0))) *
+    1000;
+}
+
+export function requireAnswers(load: Load): Load {
+  if (load.calls > 0) return load;
+  throw new Error(`The run is void: no call was answered in ${load.seconds} seconds.`);
+}
+
+export function requireFaultless(name: string, load: Load): Load {
   const { calls, faults } = load;
-  if (calls > 0 && faults === 0) return load;
-  throw new Error(`The run is void: ${name} refused or failed ${faults} of ${calls} calls.`);
+  if (faults === 0) return load;
+  throw new Error(`The run is void: ${name} gave ${faults} unexpected answers to ${calls} calls.`);
 }
 
 /** A load starts from the first tenant, so only one that goes all the way round warms every key. */
-async function warmUp(load: (seconds: number) => Promise<Load>, tenants: number): Promise<void> {
-  let seconds = WARM_UP_SECONDS;
-  for (let warmCalls = 0; warmCalls < WARM_UP_CALLS;) {
-    const { calls } = await load(seconds);
-    if (calls >= tenants) warmCalls += calls;
-    else seconds *= 2;
+export async function warmUp(running: Pick<Running, 'load'>, tenants: number): Promise<void> {
+  let [seconds, warmCalls, warmSeconds] = [1, 0, 0];
+  while (warmCalls < WARM_UP_CALLS && warmSeconds < MAX_WARM_UP_SECONDS) {
+    const load = await running.load(seconds);
+    const { calls } = seconds > MAX_WARM_UP_SECONDS ? requireAnswers(load) : load;
+    if (calls < tenants) {
+      seconds *= 2;
+    } else {
+      warmCalls += calls;
+      warmSeconds += seconds;
+    }
   }
 }
 
-export function measure(
-  contender: Contender,
-  stage: Stage,
-  workload: Workload,
-  seconds: number,
-): Promise<Run> {
-  return withRunning(contender, stage, workload, async (running) => {
-    let answered = 0;
-    const load = async (duration: number): Promise<Load> => {
-      const done = requireFaultless(contender, await running.load(duration));
-      answered += done.calls;
-      return done;
-    };
-    await warmUp(load, workload.tenants.length);
-
-    const nodeCpuUs = await countCpuUs(running.pids);
-    const redisCpuUs = await countCpuUs([stage.redis.child.pid]);
-    const { calls, p50Ms, p99Ms, seconds: elapsed } = await load(seconds);
-    const run = {
-      callsPerSecond: calls / elapsed,
-      p50Ms,
-      p99Ms,
-      nodeCpuUs: (await nodeCpuUs()) / calls,
-      redisCpuUs: (await redisCpuUs()) / calls,
-    };
-    await running.verify?.(answered);
-    return run;
-  });
+export async function measure(running: Running, stage: Stage, seconds: number): Promise<Run> {
+  const postgresCpuUs = await countCpuUs(() => pidtree(stage.postgresPid, { root: true }));
+  const redisCpuUs = await countCpuUs(() => [stage.redis.child.pid]);
+  const nodeCpuUs = await countCpuUs(() => running.pids);
+  const { calls, p50Ms, p99Ms, seconds: elapsed } = requireAnswers(await running.load(seconds));
+  return {
+    callsPerSecond: calls / elapsed,
+    p50Ms,
+    p99Ms,
+    nodeCpuUs: (await nodeCpuUs()) / calls,
+    redisCpuUs: (await redisCpuUs()) / calls,
+    postgresCpuUs: (await postgresCpuUs()) / calls,
+    nodeRssMb: await rssMb(running.pids),
+  };
 }

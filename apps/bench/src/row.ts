@@ -1,4 +1,5 @@
 import type { Contender } from './contender.js';
+import { counted } from './counted.js';
 import { importAll } from './import-all.js';
 
 /** One comparison. Each file in rows/ exports a list of them as `rows`. */
@@ -11,7 +12,9 @@ export interface Row {
   /** The same work with no limiter. It is shown, and has no part in the ratio. */
   readonly reference?: Contender;
   /** The ratio of calls per second to reach. */
-  readonly target: number;
+  readonly target?: number;
+  /** A latency that must be lower than every peer's. */
+  readonly lower?: 'p50Ms' | 'p99Ms';
 }
 
 export function contendersOf({ tokenweir, peers, reference }: Row): Contender[] {
@@ -20,9 +23,10 @@ export function contendersOf({ tokenweir, peers, reference }: Row): Contender[] 
 
 /** What a filter is matched against. */
 export function labelOf({ name, orgs }: Pick<Row, 'name' | 'orgs'>): string {
-  return `${name}, ${orgs} ${orgs === 1 ? 'org' : 'orgs'}`;
+  return `${name}, ${counted(orgs, 'org')}`;
 }
 
-export async function findRows(): Promise<Row[]> {
-  return (await importAll<{ rows: Row[] }>('rows')).flatMap(({ rows }) => rows);
+/** A list for each table. */
+export async function findRows(): Promise<Row[][]> {
+  return (await importAll<{ rows: Row[] }>('rows')).map(({ rows }) => rows);
 }

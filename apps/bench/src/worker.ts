@@ -10,7 +10,11 @@ export interface Worker<Ready> {
 }
 
 export async function startWorker<Ready>(module: string, setup: object): Promise<Worker<Ready>> {
-  const child = execaNode(new URL(module), { ipcInput: setup, stdio: 'inherit', reject: false });
+  const child = execaNode(new URL(module), {
+    ipcInput: setup,
+    stdio: ['ignore', 'ignore', 'inherit'],
+    reject: false,
+  });
   return {
     pid: child.pid as number,
     ready: (await child.getOneMessage()) as Ready,

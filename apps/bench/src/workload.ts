@@ -12,7 +12,12 @@ export interface Limits {
 }
 
 /** Counted like any others, but out of reach. */
-const HIGH_LIMITS: Limits = { orgRpm: 1e10, orgTpm: 1e12, projectRpm: 5e9, projectTpm: 5e11 };
+export const HIGH_LIMITS: Limits = {
+  orgRpm: 1e10,
+  orgTpm: 1e12,
+  projectRpm: 5e9,
+  projectTpm: 5e11,
+};
 
 /** A key, with its project and organization. `makeWorkload` gives each its own. */
 export interface Tenant {
@@ -26,6 +31,8 @@ export interface Tenant {
 export interface Workload {
   readonly tenants: readonly Tenant[];
   readonly limits: Limits;
+  /** Each project's. */
+  readonly guarantee?: { readonly rpm: number; readonly tpm: number };
 }
 
 export function makeWorkload(orgs: number, lowered: Partial<Limits> = {}): Workload {
@@ -36,4 +43,11 @@ export function makeWorkload(orgs: number, lowered: Partial<Limits> = {}): Workl
     key: newSecret(KEY_PREFIX),
   }));
   return { tenants, limits: { ...HIGH_LIMITS, ...lowered } };
+}
+
+/** One organization, with a key for each of its projects. */
+export function makeOrg(projects: number): Workload {
+  const { tenants, limits } = makeWorkload(projects);
+  const orgId = newId('org');
+  return { limits, tenants: tenants.map((tenant) => ({ ...tenant, orgId })) };
 }

@@ -5,7 +5,7 @@ import { requireEqual } from '../ledger/require-equal.js';
 import { DAYS, foldYear, HOURS, KEYS, PROJECTS, type Year, YEAR } from '../ledger/year.js';
 import { startOnStage } from '../tokenweir/server.js';
 
-const CALLS_PER_ROUND = 5;
+const CALLS_PER_ROUND = 3;
 
 interface Ask extends Case {
   readonly of: keyof Year;

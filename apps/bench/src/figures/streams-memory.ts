@@ -3,25 +3,25 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pidusage from 'pidusage';
 import { sum } from 'simple-statistics';
 import { times } from '../built.js';
-import type { Figure } from '../figure.js';
+import { counted } from '../counted.js';
+import type { Figure, Sized } from '../figure.js';
 import { requireEqual } from '../ledger/require-equal.js';
 import { stream, type Streamed, type Target } from '../streams/caller.js';
 import { startGateway } from '../streams/gateway.js';
 import { beginAnswer, CHUNK, endAnswer } from '../streams/upstream.js';
 
-const STREAMS = 2000;
 /** Well within a listen backlog, so that no connection has to be tried again. */
 const OPENING_AT_ONCE = 100;
 const CHUNK_EVERY_MS = 200;
 /** Counted from when the last stream has its first event. */
-const ALL_OPEN_MS = 6000;
+const ALL_OPEN_MS = 2000;
 const SAMPLE_EVERY_MS = 50;
 
 /** Resolves once every stream has its first event, with how each will end. */
-async function openAll(target: Target): Promise<Promise<Streamed>[]> {
+async function openAll(target: Target, count: number): Promise<Promise<Streamed>[]> {
   const streams: Promise<Streamed>[] = [];
   await times(OPENING_AT_ONCE, async () => {
-    while (streams.length < STREAMS) {
+    while (streams.length < count) {
       await new Promise<void>((resolve, reject) => {
         const streamed = stream(target, resolve);
         streamed.catch(reject);
@@ -43,10 +43,13 @@ async function peakRssBytes(pid: number, work: Promise<unknown>): Promise<number
   return (await Promise.all([sample(), finished]))[0];
 }
 
-export const figure: Figure = {
+export const figure: Figure<Sized> = {
   unit: 'MB',
   target: { under: 400 },
-  cases: [{ label: `streams, peak RSS with ${STREAMS.toLocaleString('en-US')} open` }],
+  cases: [200, 2000].map((size) => ({
+    label: `streams, peak RSS with ${counted(size, 'open stream')}`,
+    size,
+  })),
   async start(stage) {
     const open = new Set<ServerResponse>();
     let sent = 0;
@@ -65,21 +68,21 @@ export const figure: Figure = {
       });
     });
 
-    async function round(): Promise<void> {
+    async function round(count: number): Promise<void> {
       sent = 0;
       const tenant = await gateway.newTenant();
-      const streams = await openAll(tenant);
+      const streams = await openAll(tenant, count);
       await sleep(ALL_OPEN_MS);
-      requireEqual('the streams open at once', open.size, STREAMS);
+      requireEqual('the streams open at once', open.size, count);
       open.forEach(endAnswer);
       const received = (await Promise.all(streams)).map(({ chunks }) => chunks);
       requireEqual('the chunks received', sum(received), sent);
-      await tenant.requireBilled(STREAMS);
+      await tenant.requireBilled(count);
     }
 
     return {
       stop: () => gateway.stop(),
-      read: async () => (await peakRssBytes(gateway.pid, round())) / 1e6,
+      read: async ({ size }) => (await peakRssBytes(gateway.pid, round(size))) / 1e6,
     };
   },
 };

@@ -1,10 +1,14 @@
+import { sum } from 'simple-statistics';
 import { Client } from '../built.js';
-import type { Contender, Running } from '../contender.js';
+import type { Contender, Load, Running } from '../contender.js';
 import type { Stage } from '../stage.js';
 import type { Tenant, Workload } from '../workload.js';
-import { runWrk } from './wrk.js';
+import { runWrk, type WrkLoad } from './wrk.js';
 
-export interface Server extends Pick<Running, 'pids' | 'verify'> {
+export interface Server extends Pick<Running, 'pids'> {
+  readonly headers?: Readonly<Record<string, string>>;
+  /** wrk hangs up on the calls that are under way when its time ends: at most `cutOff` in all. */
+  readonly verify?: (calls: number, cutOff: number) => Promise<void>;
   readonly url: string;
   /** The bearer token that it takes. */
   readonly token: string;
@@ -20,27 +24,47 @@ export interface Traffic {
   readonly body: (tenant: Tenant) => object;
   /** For counting admitted calls, if settling `body` would give tokens back in the meantime. */
   readonly exactBody?: (tenant: Tenant) => object;
+  /** For answers whose status does not tell enough: a text to look for, and what that makes of a load. */
+  readonly inspect?: { readonly marker: string; readonly judge: (load: WrkLoad) => Load };
+  /** The calls that an answer admits. One for a 200 unless set. */
+  readonly admittedBy?: (answer: never) => number;
 }
 
 export function overHttp(name: string, startServer: StartServer, traffic: Traffic): Contender {
-  const { path, connections, body, exactBody = body } = traffic;
+  const { path, connections, body, exactBody = body, inspect, admittedBy = () => 1 } = traffic;
   return {
     name,
     async start(stage, workload) {
-      const { url, token, ...server } = await startServer(stage, workload);
+      const { url, token, headers, verify, ...server } = await startServer(stage, workload);
       const bodies = workload.tenants.map((tenant) => JSON.stringify(body(tenant)));
+      let cutOff = 0;
       return {
         ...server,
-        load: (seconds) => runWrk({ url: url + path, token, bodies, connections, seconds }),
+        verify: async (calls) => verify?.(calls, cutOff),
+        async load(seconds) {
+          cutOff += connections;
+          const load = await runWrk({
+            url: url + path,
+            token,
+            headers,
+            bodies,
+            connections,
+            seconds,
+            marker: inspect?.marker,
+          });
+          return inspect?.judge(load) ?? load;
+        },
         async countAdmitted(calls) {
           const client = new Client(url, token);
           const first = exactBody(workload.tenants[0] as Tenant);
           const replies = await Promise.all(
-            Array.from({ length: calls }, () => client.send('POST', path, first)),
+            Array.from({ length: calls }, () => client.send('POST', path, first, headers)),
           );
           const failed = replies.find(({ status }) => status !== 200 && status !== 429);
           if (failed) throw new Error(`${name} answered ${failed.status}: ${failed.text}`);
-          return replies.filter(({ status }) => status === 200).length;
+          return sum(
+            replies.map((reply) => (reply.status === 200 ? admittedBy(reply.body as never) : 0)),
+          );
         },
       };
     },

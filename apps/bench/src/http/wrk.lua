@@ -2,6 +2,20 @@
 -- Requests are built beforehand and answers are not parsed, to leave the cores to the server.
 local requests = {}
 local at = 0
+local marker = os.getenv("MARKER")
+local thread
+marked = 0
+
+function setup(only)
+  thread = only
+end
+
+-- wrk keeps the bodies of answers only if this is defined.
+if marker then
+  function response(_, _, body)
+    if body:find(marker, 1, true) then marked = marked + 1 end
+  end
+end
 
 function init()
   for body in io.lines() do
@@ -17,7 +31,8 @@ end
 function done(summary, latency)
   local errors = summary.errors
   print(string.format(
-    '{"calls":%d,"faults":%d,"seconds":%f,"p50Ms":%f,"p99Ms":%f}',
+    '{"marked":%d,"calls":%d,"faults":%d,"seconds":%f,"p50Ms":%f,"p99Ms":%f}',
+    thread:get("marked"),
     summary.requests,
     errors.connect + errors.read + errors.write + errors.status + errors.timeout,
     summary.duration / 1e6,

@@ -12,6 +12,14 @@ interface Requests {
   readonly bodies: readonly string[];
   readonly connections: number;
   readonly seconds: number;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly marker?: string;
+}
+
+/** Its faults include every status from 400 up. */
+export interface WrkLoad extends Load {
+  /** The answers that hold the marker. */
+  readonly marked: number;
 }
 
 export async function runWrk({
@@ -20,7 +28,9 @@ export async function runWrk({
   bodies,
   connections,
   seconds,
-}: Requests): Promise<Load> {
+  headers = {},
+  marker,
+}: Requests): Promise<WrkLoad> {
   const { stdout } = await execa(
     'wrk',
     [
@@ -30,13 +40,14 @@ export async function runWrk({
       '--timeout=10',
       `--header=Authorization: Bearer ${token}`,
       '--header=Content-Type: application/json',
+      ...Object.entries(headers).map(([name, value]) => `--header=${name}: ${value}`),
       `--script=${SCRIPT}`,
       url,
     ],
-    { input: bodies.join('\n'), lines: true },
+    { input: bodies.join('\n'), lines: true, env: { MARKER: marker } },
   ).catch((error: unknown) => {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
     throw new Error('The HTTP rows need wrk: install it (apt install wrk, brew install wrk).');
   });
-  return JSON.parse(stdout.at(-1) as string) as Load;
+  return JSON.parse(stdout.at(-1) as string) as WrkLoad;
 }

@@ -12,12 +12,13 @@ export interface Setup {
   readonly workload: Workload;
 }
 
-export type Question = { readonly seconds: number } | { readonly calls: number };
+export type Question = { readonly seconds: number } | { readonly calls: number } | 'fault';
 
 await beWorker(async ({ module, tuning, inFlight, redisUrl, workload }: Setup) => {
   const limiter = await ((await import(module)) as LimiterModule).open(redisUrl, workload, tuning);
   return {
     async answer(question: Question) {
+      if (question === 'fault') return { fault: await limiter.fault?.() };
       if ('seconds' in question) {
         return keepBusy(limiter, { ...question, inFlight, tenants: workload.tenants.length });
       }

@@ -12,6 +12,10 @@ export function inProcess(name: string, options: Omit<Setup, 'redisUrl' | 'workl
       return {
         pids: [pid],
         stop,
+        async verify() {
+          const { fault } = (await ask('fault' satisfies Question)) as { fault?: string };
+          if (fault) throw new Error(`The run is void: ${fault}.`);
+        },
         load: (seconds) => ask({ seconds } satisfies Question) as Promise<Load>,
         countAdmitted: (calls) => ask({ calls } satisfies Question) as Promise<number>,
       };

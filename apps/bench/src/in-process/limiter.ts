@@ -6,6 +6,8 @@ export interface Limiter<Answer = unknown> {
   call(tenant: number): Promise<Answer>;
   /** Apart from `call`, so that no side pays for an extra promise. */
   isAdmitted(answer: Answer): boolean;
+  /** Says what was wrong with the run, if anything. */
+  fault?(): Promise<string | undefined>;
 }
 
 /** What an in-process contender's module exports. */

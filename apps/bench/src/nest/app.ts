@@ -1,12 +1,11 @@
 // The application that all sides share. Nest is the root's copy, which the built SDK loads too.
 import { createRequire } from 'node:module';
-import { Body, Controller, type DynamicModule, HttpCode, Module, Post } from '@nestjs/common';
-import { NestFactory } from '@nestjs/core';
-import { FastifyAdapter } from '@nestjs/platform-fastify';
+import { Body, Controller, type DynamicModule, HttpCode, Post } from '@nestjs/common';
 import type { Listening } from '../http/worker-server.js';
 import type { Served } from '../ledger/require-billed.js';
 import { requireEqual } from '../ledger/require-equal.js';
 import type { Tenant, Workload } from '../workload.js';
+import { listen } from './listen.js';
 
 const EMBEDDING = [0.12, -0.53, 0.08, 0.91, -0.27, 0.44, -0.66, 0.35];
 
@@ -50,12 +49,7 @@ export async function serveEmbeddings({ tenants }: Workload, limiting?: Limiting
     }
   }
 
-  @Module({ imports: limiting ? [limiting.module] : [], controllers: [EmbeddingsController] })
-  class AppModule {}
-
-  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest's options are a class only in name.
-  const app = await NestFactory.create(AppModule, new FastifyAdapter(), { logger: ['error'] });
-  await app.listen(0, '127.0.0.1');
+  const app = await listen(EmbeddingsController, limiting?.module);
   return {
     ready: { url: await app.getUrl(), token: (tenants[0] as Tenant).key.secret },
     async answer() {

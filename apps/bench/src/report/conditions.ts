@@ -10,6 +10,7 @@ const PEER_PACKAGES = [
   'fastify',
   '@nestjs/throttler',
   '@nest-lab/throttler-storage-redis',
+  '@portkey-ai/gateway',
   'voyageai',
 ];
 

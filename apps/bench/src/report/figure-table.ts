@@ -1,10 +1,12 @@
 import { markdownTable } from 'markdown-table';
 import { extent, median } from 'simple-statistics';
 import type { Reading } from '../figure.js';
+import { isVoid, type Void } from '../void.js';
 
 /** Rounded down, so that a figure never prints on the wrong side of its target. */
 export function format(value: number): string {
-  return Math.floor(value).toLocaleString('en-US');
+  const scale = Math.abs(value) < 100 ? 10 : 1;
+  return (Math.floor(value * scale) / scale).toLocaleString('en-US');
 }
 
 function verdict({ target, values }: Reading): string {
@@ -16,8 +18,9 @@ function verdict({ target, values }: Reading): string {
   return `${bound}, ${isMet ? 'met' : 'missed'}`;
 }
 
-export function figureTable(readings: readonly Reading[]): string {
+export function figureTable(readings: readonly (Reading | Void)[]): string {
   const lines = readings.map((reading) => {
+    if (isVoid(reading)) return [reading.label, '', 'void'];
     const { label, unit, values } = reading;
     return [
       label,

@@ -3,6 +3,7 @@ import { extent, max, median } from 'simple-statistics';
 import type { Comparison, Side } from '../compare.js';
 import type { Run } from '../measure.js';
 import { labelOf } from '../row.js';
+import { isVoid, type Void } from '../void.js';
 
 const FIGURES: { title: string; figure: keyof Run; decimals: number }[] = [
   { title: 'Calls/s', figure: 'callsPerSecond', decimals: 0 },
@@ -10,43 +11,67 @@ const FIGURES: { title: string; figure: keyof Run; decimals: number }[] = [
   { title: 'p99 ms', figure: 'p99Ms', decimals: 2 },
   { title: 'Node CPU µs/call', figure: 'nodeCpuUs', decimals: 1 },
   { title: 'Redis CPU µs/call', figure: 'redisCpuUs', decimals: 1 },
+  { title: 'Postgres CPU µs/call', figure: 'postgresCpuUs', decimals: 1 },
+  { title: 'Node RSS MB', figure: 'nodeRssMb', decimals: 0 },
 ];
+const LATENCIES = { p50Ms: 'p50', p99Ms: 'p99' };
 
 /** Rounded down, so that a ratio that misses its target never prints as equal to it. */
 function formatRatio(ratio: number): string {
   return (Math.floor(ratio * 100) / 100).toFixed(2);
 }
 
-function sideCells({ name, runs }: Side): string[] {
+function medianOf({ runs }: Side, figure: keyof Run): number {
+  return median(runs.map((run) => run[figure]));
+}
+
+function sideCells(side: Side): string[] {
   const medians = FIGURES.map(({ figure, decimals }) =>
-    median(runs.map((run) => run[figure])).toLocaleString('en-US', {
+    medianOf(side, figure).toLocaleString('en-US', {
       minimumFractionDigits: decimals,
       maximumFractionDigits: decimals,
     }),
   );
-  return [name, ...medians];
+  return [side.name, ...medians, side.enforcement];
 }
 
 /** Each ratio is of runs from one round, which had the machine in much the same state. */
-function ratioCells({ row: { target }, tokenweir, peers }: Comparison): string[] {
+function ratioCells({ row: { target, lower }, tokenweir, peers }: Comparison): string[] {
   const ratios = tokenweir.runs.map(
     ({ callsPerSecond }, round) =>
       callsPerSecond / max(peers.map(({ runs }) => (runs[round] as Run).callsPerSecond)),
   );
   const ratio = median(ratios);
+  const verdicts: [goal: string, isMet: boolean][] = [];
+  if (target) verdicts.push([`${target}x`, ratio >= target]);
+  if (lower) {
+    const isLower = peers.every((peer) => medianOf(tokenweir, lower) < medianOf(peer, lower));
+    verdicts.push([`lower ${LATENCIES[lower]}`, isLower]);
+  }
   return [
     `${formatRatio(ratio)}x (${extent(ratios).map(formatRatio).join('–')})`,
-    `${target}x, ${ratio >= target ? 'met' : 'missed'}`,
+    verdicts.map(([goal, isMet]) => `${goal}, ${isMet ? 'met' : 'missed'}`).join('; ') || 'none',
   ];
 }
 
-export function resultTable(comparisons: readonly Comparison[]): string {
-  const head = ['Work', 'Side', ...FIGURES.map(({ title }) => title), 'Ratio (min–max)', 'Target'];
-  const lines = comparisons.flatMap((comparison) => [
-    [labelOf(comparison.row), ...sideCells(comparison.tokenweir), ...ratioCells(comparison)],
-    ...[...comparison.peers, comparison.reference].flatMap((side) =>
-      side ? [['', ...sideCells(side)]] : [],
-    ),
-  ]);
+export function resultTable(comparisons: readonly (Comparison | Void)[]): string {
+  const head = [
+    'Work',
+    'Side',
+    ...FIGURES.map(({ title }) => title),
+    'Admitted / limit',
+    'Ratio (min–max)',
+    'Target',
+  ];
+  const lines = comparisons.flatMap((comparison) =>
+    isVoid(comparison)
+      ? [[comparison.label, 'void']]
+      : [
+          [labelOf(comparison.row), ...sideCells(comparison.tokenweir), ...ratioCells(comparison)],
+          ...[...comparison.peers, comparison.reference].flatMap((side) =>
+            side ? [['', ...sideCells(side)]] : [],
+          ),
+        ],
+  );
   return markdownTable([head, ...lines], { align: ['l', 'l', ...FIGURES.map(() => 'r')] });
 }

@@ -1,25 +1,100 @@
+import type { Contender } from '../contender.js';
+import { counted } from '../counted.js';
 import { overHttp, type Traffic } from '../http/contender.js';
 import { workerServer } from '../http/worker-server.js';
 import type { Row } from '../row.js';
+import { admitBody, ADMITS, BATCH, countAllowed } from '../tokenweir/admits.js';
 import { startTokenweir } from '../tokenweir/server.js';
-import { MODEL, TOKENS_PER_CALL } from '../workload.js';
+import { makeOrg, makeWorkload, WINDOW_SECONDS } from '../workload.js';
 
-const traffic: Traffic = {
-  path: '/v1/quota/admit',
-  connections: 128,
-  body: ({ key }) => ({ apiKey: key.secret, model: MODEL, inputTokens: TOKENS_PER_CALL }),
-};
+const NOT_ALLOWED = '"allowed":false';
+/** A thousand of them are a tenth of the organization's limits. */
+const GUARANTEE = { rpm: 1e6, tpm: 1e8 };
 
-const startPeer = workerServer(import.meta.resolve('../peers/flexible-server.js'));
+function tokenweir(name: string, traffic: Partial<Traffic> = {}): Contender {
+  return overHttp(name, startTokenweir, { ...ADMITS, ...traffic });
+}
+
+const single = tokenweir('Tokenweir');
 
 const admit = {
   name: 'admit',
-  tokenweir: overHttp('Tokenweir', startTokenweir, traffic),
-  peers: [overHttp('Fastify + rate-limiter-flexible', startPeer, traffic)],
-  target: 2,
+  tokenweir: single,
+  peers: [
+    overHttp(
+      'Fastify + rate-limiter-flexible',
+      workerServer(import.meta.resolve('../peers/flexible-server.js')),
+      ADMITS,
+    ),
+    {
+      ...overHttp(
+        '@nestjs/throttler',
+        workerServer(import.meta.resolve('../peers/throttler-server.js'), { pipelined: true }),
+        ADMITS,
+      ),
+      enforces: ['projectRpm'],
+    },
+  ],
+  target: 2.5,
+  lower: 'p99Ms',
 } as const;
+
+/** Its calls are the admits, and its latencies those of whole batches. */
+const batch = tokenweir(`${BATCH} to a call`, {
+  path: '/v1/quota/batch',
+  body: (tenant) => ({ admit: new Array<object>(BATCH).fill(admitBody(tenant)) }),
+  admittedBy: countAllowed,
+  inspect: {
+    marker: NOT_ALLOWED,
+    judge: (load) => ({ ...load, calls: load.calls * BATCH, faults: load.faults + load.marked }),
+  },
+});
+
+const refused: Contender = {
+  ...tokenweir('Refused', {
+    inspect: {
+      marker: 'rate_limit_exceeded',
+      judge(load) {
+        const { calls, faults, marked, seconds } = load;
+        const overLimit = Math.max(0, calls - marked - Math.ceil(seconds / WINDOW_SECONDS));
+        return { ...load, faults: faults - marked + overLimit };
+      },
+    },
+  }),
+  workload: () => makeWorkload(1, { projectRpm: 1 }),
+  enforces: ['projectRpm'],
+};
+
+/** wrk reads its answers too, so that it takes as much of the machine on both sides. */
+const admitted: Contender = {
+  ...tokenweir('Admitted', { inspect: { marker: NOT_ALLOWED, judge: (load) => load } }),
+  enforces: ['projectRpm'],
+};
+
+function guarantees(projects: number): Row {
+  return {
+    name: `admit with ${counted(projects, 'guarantee')}`,
+    orgs: 1,
+    tokenweir: {
+      ...single,
+      name: 'One for each project',
+      workload: () => ({ ...makeOrg(projects), guarantee: GUARANTEE }),
+    },
+    peers: [{ ...single, name: 'The same projects with none', workload: () => makeOrg(projects) }],
+  };
+}
 
 export const rows: Row[] = [
   { ...admit, orgs: 1 },
-  { ...admit, orgs: 10_000 },
+  { ...admit, orgs: 1000 },
+  {
+    name: 'batch of admits',
+    orgs: 1,
+    tokenweir: batch,
+    peers: [{ ...single, name: 'The single route' }],
+    target: 5,
+  },
+  { name: 'refused calls', orgs: 1, tokenweir: refused, peers: [admitted], target: 1 },
+  guarantees(1),
+  guarantees(1000),
 ];

@@ -2,6 +2,7 @@ import type { Contender } from '../contender.js';
 import { inProcess } from '../in-process/contender.js';
 import type { Tuning } from '../peers/flexible-limiters.js';
 import type { Row } from '../row.js';
+import type { Tuning as OwnTuning } from '../tokenweir/counters.js';
 
 const inFlight = 256;
 
@@ -10,12 +11,15 @@ function flexible(name: string, tuning: Tuning): Contender {
   return inProcess(name, { module, tuning, inFlight });
 }
 
-const counters = {
-  name: 'counters',
-  tokenweir: inProcess('Tokenweir', {
+function tokenweir(tuning: OwnTuning): Contender {
+  return inProcess('Tokenweir', {
     module: import.meta.resolve('../tokenweir/counters.js'),
+    tuning,
     inFlight,
-  }),
+  });
+}
+
+const counters = {
   // Which is faster depends on the machine, so both run.
   peers: [
     flexible('rate-limiter-flexible, pipelined', { pipelined: true }),
@@ -24,6 +28,17 @@ const counters = {
 } as const;
 
 export const rows: Row[] = [
-  { ...counters, orgs: 1, target: 10 },
-  { ...counters, orgs: 10_000, target: 2 },
+  { ...counters, name: 'counters', tokenweir: tokenweir({}), orgs: 1, target: 15 },
+  {
+    ...counters,
+    name: 'counters with full histories',
+    // Filling a minute would use up the check's small limits.
+    tokenweir: {
+      ...tokenweir({}),
+      start: (stage, workload) =>
+        tokenweir({ fullHistories: workload.tenants.length > 1 }).start(stage, workload),
+    },
+    orgs: 10_000,
+    target: 2.5,
+  },
 ];

@@ -1,7 +1,7 @@
 import type { Contender } from '../contender.js';
 import { overHttp, type Traffic } from '../http/contender.js';
 import { workerServer } from '../http/worker-server.js';
-import type { Tuning } from '../peers/throttler-app.js';
+import type { Tuning } from '../peers/throttling.js';
 import type { Row } from '../row.js';
 import { startMiddleware } from '../tokenweir/middleware.js';
 import { MODEL, TOKENS_PER_CALL } from '../workload.js';

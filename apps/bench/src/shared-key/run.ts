@@ -10,7 +10,7 @@ import { type Outcome, outcomeOf, type Part } from './outcome.js';
 import { type Side, SIDES } from './sides.js';
 import { PROCESSES, textsOf, tokensOf } from './texts.js';
 
-/** What a filter is matched against. */
+/** It takes minutes, so it runs only when a filter is exactly this. */
 export const SHARED_KEY = 'shared key';
 /** The job's tokens, as a multiple of the limit. */
 const WINDOWS = 2.3;
@@ -28,11 +28,12 @@ export interface SharedKey {
 /** All sides run at once, each in an organization of its own, since they mostly wait. */
 export async function runSharedKey(stage: Stage): Promise<SharedKey> {
   console.error(`${SHARED_KEY}: one run, of over two minutes...`);
+  await stage.clear();
   const texts = Array.from({ length: PROCESSES }, (_, part) => textsOf(part)).flat();
   const tokens = sum(texts.map(tokensOf));
   const tpm = Math.round(tokens / WINDOWS);
   const workload = makeWorkload(SIDES.length, { projectTpm: tpm });
-  const { url, stop } = await startTokenweir(stage, workload, ['--sandbox']);
+  const { url, stop } = await startTokenweir(stage, workload, { flags: ['--sandbox'] });
 
   async function prepare(side: Side, index: number): Promise<() => Promise<Job>> {
     const { orgId, key } = workload.tenants[index] as Tenant;

@@ -1,7 +1,8 @@
 import { Agent, type ServerResponse } from 'node:http';
-import { Client, startReplica, startSandbox } from '../built.js';
+import { Client, startSandbox } from '../built.js';
 import { requireEqual } from '../ledger/require-equal.js';
 import type { Stage } from '../stage.js';
+import { startOnStage } from '../tokenweir/server.js';
 import type { Target } from './caller.js';
 import { MODEL, USAGE } from './upstream.js';
 
@@ -23,17 +24,17 @@ export interface Gateway {
 
 /** The built server, with its default settings, before a stand-in upstream in this process. */
 export async function startGateway(
-  { redis, postgres }: Stage,
+  stage: Stage,
   answer: (response: ServerResponse) => void,
 ): Promise<Gateway> {
   const upstream = await startSandbox(({ response }) => {
     answer(response);
   });
-  const { url, child } = await startReplica({
-    REDIS_URL: redis.url,
-    DATABASE_URL: postgres.url,
-    TOKENWEIR_UPSTREAM_CHAT_URL: new URL(upstream.url).origin,
-    TOKENWEIR_UPSTREAM_CHAT_KEY: UPSTREAM_KEY,
+  const { url, child } = await startOnStage(stage, {
+    env: {
+      TOKENWEIR_UPSTREAM_CHAT_URL: new URL(upstream.url).origin,
+      TOKENWEIR_UPSTREAM_CHAT_KEY: UPSTREAM_KEY,
+    },
   }).catch(async (error: unknown) => {
     await upstream.close();
     throw error;

@@ -1,12 +1,19 @@
 import { Counters, meterKey, type MeterSpec, RedisStore, type Verdict } from '../built.js';
 import type { Limiter } from '../in-process/limiter.js';
 import { MODEL, TOKENS_PER_CALL, WINDOW_SECONDS, type Workload } from '../workload.js';
+import { Histories } from './histories.js';
+
+export interface Tuning {
+  readonly fullHistories?: boolean;
+}
 
 export async function open(
   redisUrl: string,
   { tenants, limits }: Workload,
+  { fullHistories }: Tuning = {},
 ): Promise<Limiter<Verdict>> {
-  const counters = new Counters(await RedisStore.connect(redisUrl));
+  const histories = fullHistories ? new Histories() : undefined;
+  const counters = new Counters(await RedisStore.connect(redisUrl, { clock: histories?.clock }));
   const spanMs = WINDOW_SECONDS * 1000;
   // Made once per tenant, as the server does once per key.
   const meters = tenants.map(({ orgId, projectId }): MeterSpec[] => [
@@ -23,7 +30,9 @@ export async function open(
       tokenLimit: limits.projectTpm,
     },
   ]);
+  await histories?.fill(counters, meters);
   return {
+    fault: async () => histories?.fault(counters, meters.at(-1) as MeterSpec[]),
     call: (tenant) => counters.admit(meters[tenant] as MeterSpec[], TOKENS_PER_CALL),
     isAdmitted: ({ obstacle }) => obstacle === undefined,
   };

@@ -17,21 +17,38 @@ const INSERT_TENANTS = `
   ), new_project_overrides AS (
     INSERT INTO project_overrides (project_id, model, limits)
     SELECT DISTINCT "projectId", $2::text, $4::jsonb FROM tenants
+  ), new_guarantees AS (
+    INSERT INTO guarantees (project_id, scope, model, org_id, rpm, tpm, lend_when_idle)
+    SELECT DISTINCT "projectId", '', $2::text, "orgId", $5::bigint, $6::bigint, false
+    FROM tenants WHERE $5::bigint IS NOT NULL
   )
   INSERT INTO api_keys (id, project_id, name, secret_hash, masked_secret)
   SELECT "keyId", "projectId", 'Benchmark', "secretHash", "maskedSecret" FROM tenants`;
 
-/** Replaces all tenants, tokens and usage with the workload's tenants. */
-export async function seed(postgres: TestPostgres, { tenants, limits }: Workload): Promise<void> {
-  const rows = tenants.map(({ key, ...ids }) => ({ ...ids, ...key.stored }));
+export async function removeTenants(postgres: TestPostgres): Promise<void> {
   await postgres.query(
     'TRUNCATE organizations, settles, settled_reservations, usage_totals, monthly_spend CASCADE',
   );
+}
+
+/** Replaces all tenants, tokens and usage with the workload's tenants. */
+export async function seed(postgres: TestPostgres, workload: Workload): Promise<void> {
+  await removeTenants(postgres);
+  await addTenants(postgres, workload);
+}
+
+export async function addTenants(
+  postgres: TestPostgres,
+  { tenants, limits, guarantee }: Workload,
+): Promise<void> {
+  const rows = tenants.map(({ key, ...ids }) => ({ ...ids, ...key.stored }));
   await postgres.query(INSERT_TENANTS, [
     JSON.stringify(rows),
     MODEL,
     { rpm: limits.orgRpm, tpm: limits.orgTpm },
     { rpm: limits.projectRpm, tpm: limits.projectTpm },
+    guarantee?.rpm,
+    guarantee?.tpm,
   ]);
   // Or autovacuum would do it in the middle of somebody's run.
   await postgres.query('VACUUM ANALYZE');

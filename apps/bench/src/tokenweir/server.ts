@@ -1,22 +1,39 @@
-import { Client, type Replica, startReplica } from '../built.js';
+import { Client, type Environment, type Replica, startReplica } from '../built.js';
 import type { Server } from '../http/contender.js';
 import type { Stage } from '../stage.js';
 import type { Workload } from '../workload.js';
-import { seed } from './seed.js';
+import { addTenants } from './seed.js';
 
-/** The built server, with its default settings but for `flags`. */
-export function startOnStage({ redis, postgres }: Stage, flags: string[] = []): Promise<Replica> {
-  return startReplica({ REDIS_URL: redis.url, DATABASE_URL: postgres.url }, flags);
+interface Options {
+  readonly flags?: string[];
+  readonly env?: Environment;
+}
+
+/** In place of the stage's Redis and Postgres. */
+export function embeddedIn(folder: string): Environment {
+  return { REDIS_URL: undefined, DATABASE_URL: undefined, TOKENWEIR_DATA_DIR: folder };
+}
+
+/** The built server, with its default settings but for `options`. */
+export async function startOnStage(
+  { redis, postgres, profiler }: Stage,
+  { flags, env }: Options = {},
+): Promise<Replica> {
+  const replica = await startReplica(
+    { REDIS_URL: redis.url, DATABASE_URL: postgres.url, ...profiler.env, ...env },
+    flags,
+  );
+  profiler.watch(replica.child);
+  return replica;
 }
 
 export async function startTokenweir(
   stage: Stage,
   workload: Workload,
-  flags: string[] = [],
+  options?: Options,
 ): Promise<Server> {
-  const { url, child } = await startOnStage(stage, flags);
-  // After the start, which makes the tables, and before the token, which seeding would remove.
-  await seed(stage.postgres, workload);
+  await addTenants(stage.postgres, workload);
+  const { url, child } = await startOnStage(stage, options);
   const token = await new Client(url).createToken('enforcer');
   return { url, token, pids: [child.pid], stop: () => child.stop() };
 }

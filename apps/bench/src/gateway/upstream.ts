@@ -1,0 +1,42 @@
+// A stand-in for Voyage that parses nothing. A call's first text orders its answer, which is made once.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { beWorker } from '../worker.js';
+import { ORDER } from './calls.js';
+
+const ORDER_WITHIN_BYTES = 300;
+const VECTOR = Array.from({ length: 1024 }, (_, at) => Number((Math.sin(at + 1) / 20).toFixed(9)));
+const answers = new Map<string, Buffer>();
+
+function answerTo(path: string, [order, items, tokens]: RegExpExecArray): Buffer {
+  const known = answers.get(path + order);
+  if (known) return known;
+  const data = Array.from({ length: Number(items) }, (_, index) =>
+    path.endsWith('/rerank')
+      ? { relevance_score: 1 / (index + 1), index }
+      : { object: 'embedding', embedding: VECTOR, index },
+  );
+  const usage = { total_tokens: Number(tokens) };
+  const answer = Buffer.from(JSON.stringify({ object: 'list', data, model: 'stand-in', usage }));
+  answers.set(path + order, answer);
+  return answer;
+}
+
+await beWorker(async () => {
+  // Sides wait for their turn, and must not find their connections closed.
+  const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
+    let head = '';
+    request.on('data', (chunk: Buffer) => {
+      if (head.length < ORDER_WITHIN_BYTES) head += chunk.toString('latin1', 0, ORDER_WITHIN_BYTES);
+    });
+    request.on('end', () => {
+      const order = ORDER.exec(head);
+      response.statusCode = order ? 200 : 400;
+      response.setHeader('content-type', 'application/json');
+      response.end(order ? answerTo(request.url ?? '', order) : '{"detail":"No order."}');
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return { ready: { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` } };
+});

@@ -101,6 +101,27 @@ describe('a guarantee', () => {
     expect([...pool.byProject.keys()]).toEqual([id]);
   });
 
+  it('that is new takes nothing from one that holds, and holds itself a window later', async () => {
+    const [held, noisy] = await twoProjects({ rpm: 10 });
+    const fresh = await server.api.createProject(held.orgId);
+    await guarantee(held, { rpm: 4 });
+    server.clock.advance(61_000);
+    expect(await admitted(noisy, 10)).toBe(6);
+    await guarantee(fresh, { rpm: 4 });
+    expect([await admitted(fresh, 10), await admitted(held, 10)]).toEqual([0, 4]);
+    server.clock.advance(61_000);
+    expect([await admitted(noisy, 10), await admitted(fresh, 10)]).toEqual([2, 4]);
+  });
+
+  it("is not left by a chat call on account of the model's default output", async () => {
+    const { api } = server;
+    await api.putPricedModel('chatter', { kind: 'chat', limits: { tpm: 1000 } });
+    const [steady, noisy] = await twoProjects();
+    await guarantee(steady, { tpm: 400 }, 'chatter');
+    for (const { key } of [noisy, steady])
+      expect((await api.admit(key, 5, { model: 'chatter' })).status).toBe(200);
+  });
+
   it('is refused if it could not be kept, also when two are set at once', async () => {
     const { api } = server;
     const [a, b] = await twoProjects({ rpm: 10 });

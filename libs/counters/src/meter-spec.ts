@@ -10,6 +10,8 @@ export interface MeterSpec {
   readonly requestLimit: number;
   readonly tokenLimit: number;
   readonly burst?: number;
+  /** Of a guarantee. */
+  readonly raisedAt?: number;
 }
 
 /** What a meter holds after an operation. */

@@ -50,6 +50,8 @@ export interface PoolMeter extends Limits {
   readonly tally: Window;
   /** On `HELD`: how many tokens of the call last admitted its guarantee covered. */
   lastCovered?: number;
+  /** On `GUARANTEE`: when it was set or last raised. */
+  readonly raisedAt?: number;
 }
 
 /** What a lending project has put into the window of held guarantees, and where. */

@@ -62,9 +62,11 @@ function useNow({ org, covered, held, guarantee }: Pool, measure: Measure): Use 
 }
 
 /** Whether the project may still find its guarantee in others' hands. */
-function isReclaiming({ claim, org }: Pool, now: number): boolean {
-  if (claim === undefined) return false;
-  return claim.at <= now - org.spanMs || now - claim.since < org.spanMs + slotMs(org.spanMs);
+function isReclaiming({ claim, guarantee, org }: Pool, now: number): boolean {
+  let since = guarantee?.raisedAt ?? 0;
+  if (claim !== undefined)
+    since = claim.at <= now - org.spanMs ? now : Math.max(since, claim.since);
+  return now - since < org.spanMs + slotMs(org.spanMs);
 }
 
 function roomIn(pool: Pool, measure: Measure, use: Use, now: number): number {
@@ -74,10 +76,10 @@ function roomIn(pool: Pool, measure: Measure, use: Use, now: number): number {
   const shared = ceiling - held - Math.max(0, use.org - use.covered);
   const own = Math.max(0, guaranteed - use.own);
   if (shared >= 0) return own + shared;
-  // What borrowers have not given back must not be taken from the other guarantees.
-  return isReclaiming(pool, now)
-    ? Math.min(own, Math.max(0, ceiling - use.org - (held - guaranteed)))
-    : own;
+  if (!isReclaiming(pool, now)) return own;
+  // What others have yet to give back must not be taken from the other guarantees.
+  const unusedByOthers = Math.max(0, held - guaranteed - Math.max(0, use.covered - use.own));
+  return Math.min(own, Math.max(0, ceiling - use.org - unusedByOthers));
 }
 
 /** When a slot was last charged, or `Infinity` if the window has no such slot. */

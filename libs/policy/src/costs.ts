@@ -1,4 +1,4 @@
-import { HELD } from '#kernel';
+import { GUARANTEE, HELD } from '#kernel';
 import type { Model } from './catalogue.js';
 import type { MeterPlan } from './meters.js';
 import { type Charge, PROFILE_DATA } from './profiles.js';
@@ -39,8 +39,12 @@ export function tokensToReserve(
     maxOutputTokens ?? choices * model.defaultOutputTokens,
   );
   if (maxOutputTokens !== undefined || tokens === inputTokens) return tokens;
-  for (const meter of meters)
+  for (const meter of meters) {
     if (meter.tokens) tokens = Math.min(tokens, meter.mostTokens ?? meter.tokenLimit);
+    // Nor does it push a call out of its project's guarantee.
+    else if (meter.rule === GUARANTEE && inputTokens < meter.tokenLimit)
+      tokens = Math.min(tokens, meter.tokenLimit);
+  }
   return Math.max(tokens, inputTokens);
 }
 

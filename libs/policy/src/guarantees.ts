@@ -9,6 +9,8 @@ export type Amounts = Readonly<Record<GuaranteedDimension, number>>;
 
 export interface Guarantee extends Amounts {
   readonly lendWhenIdle: boolean;
+  /** When it was set or last raised; long ago unless set. */
+  readonly raisedAt?: number;
 }
 
 /** An organization's guarantees for one model, as one of its projects needs to know them. */
@@ -74,7 +76,12 @@ export function planPool(
     },
     plan('organization', HELD, 'lent', held),
   ];
-  if (guaranteed) plans.push({ ...plan('project', GUARANTEE, 'guaranteed', guaranteed), charge });
+  if (guaranteed)
+    plans.push({
+      ...plan('project', GUARANTEE, 'guaranteed', guaranteed),
+      charge,
+      raisedAt: own?.raisedAt,
+    });
   if (guaranteed && own?.lendWhenIdle) plans.push(plan('project', CLAIM, 'claim', guaranteed));
   return plans;
 }

@@ -28,6 +28,7 @@ export interface MeterPlan {
   readonly statedRequests: number;
   /** The largest call that can ever fit, if that is less than the token limit. */
   readonly mostTokens?: number;
+  readonly raisedAt?: number;
 }
 
 const TAGS: Partial<Record<Rule, string>> = {

@@ -15,6 +15,7 @@ import { found, Problem, type ProblemCode } from '../http/problem.js';
 import type { ScopePageQuery } from '../rate-limits/limits.dto.js';
 import { overrideName } from '../rate-limits/override-change.js';
 import { type ProjectAddress, readSources } from '../rate-limits/project-sources.js';
+import { Clock } from '../startup/runtime.js';
 import { type GuaranteeDto, guaranteeOf, type PutGuaranteeDto } from './guarantees.dto.js';
 import { addUp, guaranteesIn, type PoolGuarantees } from './read-guarantees.js';
 
@@ -24,6 +25,7 @@ export class GuaranteesService {
     private readonly database: Database,
     private readonly directory: Directory,
     private readonly changes: Changes,
+    private readonly clock: Clock,
   ) {}
 
   async list(projectId: string, query: ScopePageQuery): Promise<Page<GuaranteeDto>> {
@@ -61,12 +63,15 @@ export class GuaranteesService {
 
       const where = { projectId, scope, model: entry.model };
       const after = { rpm, tpm, lendWhenIdle };
+      const old = pool?.byProject.get(projectId);
+      const raisedAt = new Date(this.clock.now());
+      const isRaised =
+        !old || rpm > old.stated.rpm || tpm > old.stated.tpm || (old.lendWhenIdle && !lendWhenIdle);
       await tx.guarantee.upsert({
         where: { projectId_scope_model: where },
-        create: { ...where, orgId, ...after },
-        update: after,
+        create: { ...where, orgId, raisedAt, ...after },
+        update: isRaised ? { ...after, raisedAt } : after,
       });
-      const old = pool?.byProject.get(projectId);
       const before = old && { ...old.stated, lendWhenIdle: old.lendWhenIdle };
       record({
         action: 'guarantee.put',

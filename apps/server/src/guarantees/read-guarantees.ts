@@ -54,7 +54,8 @@ export async function readGuarantees(
     SELECT projects.org_id AS "orgId", scope, model, lend_when_idle AS "lendWhenIdle",
       CASE WHEN ${!projectIds} OR project_id = ANY (${projectIds ?? []}::text[]) THEN project_id ELSE '' END AS "projectId",
       sum(least(rpm, (limits->>'rpm')::bigint))::float8 AS rpm, sum(least(tpm, (limits->>'tpm')::bigint))::float8 AS tpm,
-      json_build_object('rpm', sum(rpm), 'tpm', sum(tpm)) AS stated
+      json_build_object('rpm', sum(rpm), 'tpm', sum(tpm)) AS stated,
+      extract(epoch FROM max(raised_at))::float8 * 1000 AS "raisedAt"
     FROM guarantees LEFT JOIN project_overrides USING (project_id, scope, model) JOIN projects ON id = project_id
     WHERE guarantees.org_id = ANY (${[...new Set(orgIds)]}::text[]) AND deleted_at IS NULL
     GROUP BY 1, 2, 3, 4, 5`;

@@ -1,4 +1,4 @@
-import { RAMP, WINDOW, WINDOW_WITH_REFUSALS } from '#kernel';
+import { GUARANTEE, RAMP, WINDOW, WINDOW_WITH_REFUSALS } from '#kernel';
 import { peaksKey } from '../meter-key.js';
 import type { Correction, History, MeterSpec, PastUse, Reading, Verdict } from '../meter-spec.js';
 import {
@@ -72,9 +72,11 @@ export class Batch {
         requestLimit,
         tokenLimit,
         burst = requestLimit,
+        raisedAt = 0,
       } of meters) {
         this.program.push(rule, this.keyIndex(key), spanMs, requestLimit, tokenLimit);
-        if (rule > WINDOW_WITH_REFUSALS)
+        if (rule === GUARANTEE) this.program.push(raisedAt);
+        else if (rule > WINDOW_WITH_REFUSALS)
           this.program.push(rule === RAMP ? this.keyIndex(peaksKey(key)) : burst);
       }
     }

@@ -13,7 +13,7 @@
  *   CORRECT key span slot tokens   none
  *
  * `key` and `list` are indexes. A meter is `rule key span requestLimit tokenLimit`, and then a
- * bucket's burst or the key of a ramp's peaks. A reading is `requests tokens resetMs slot`. In a
+ * bucket's burst, the key of a ramp's peaks or a guarantee's time. A reading is `requests tokens resetMs slot`. In a
  * pool, `SHARED` reads as all that the project cannot have, and `HELD` as the tokens that its
  * guarantee covered of this call.
  */

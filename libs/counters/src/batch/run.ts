@@ -2,6 +2,7 @@ import {
   admit,
   chargePast,
   correct,
+  GUARANTEE,
   HELD,
   isBucket,
   isClaim,
@@ -110,6 +111,7 @@ export function runBatch(program: readonly number[], open: OpenTally, now: numbe
         at += 5;
         if (rule > WINDOW_WITH_REFUSALS) {
           if (rule === RAMP) meter.peaks = open(program[at]!, PEAKS_SPAN_MS);
+          else if (rule === GUARANTEE) meter.raisedAt = program[at];
           else meter.burst = program[at];
           at += 1;
         }

@@ -30,25 +30,21 @@ function admitOn(
   }).verdict(meters.length);
 }
 
-function shareOf(meter: MeterSpec, seen: Reading, replicas: number): Required<MeterSpec> {
-  const { key, rule = WINDOW, spanMs, requestLimit, tokenLimit, burst = requestLimit } = meter;
+function shareOf(meter: MeterSpec, seen: Reading, replicas: number): MeterSpec & { burst: number } {
+  const { rule, spanMs, requestLimit, tokenLimit, burst = requestLimit } = meter;
   const part = (left: number): number => Math.ceil(Math.max(0, left) / replicas);
   const [requests, tokens] = [part(burst - seen.requests), part(tokenLimit - seen.tokens)];
   // A bucket's limits are also its rates, and with a rate of nothing it would never be in debt.
   if (spanMs === 0)
     return {
-      key,
-      rule,
-      spanMs,
+      ...meter,
       requestLimit: part(requestLimit),
       burst: requests,
       tokenLimit: Math.max(1, tokens),
     };
   // A ramp's history is in Redis. Without it, an organization that has grown would be cut to the floor.
   return {
-    key,
-    rule,
-    spanMs,
+    ...meter,
     requestLimit: requests,
     burst: requests,
     tokenLimit: rule === RAMP ? Infinity : tokens,
@@ -85,7 +81,7 @@ export class Share {
       const { requestLimit, tokenLimit, burst = requestLimit } = meter;
       const [own, share] = [
         verdict.readings[index] as Reading,
-        shares[index] as Required<MeterSpec>,
+        shares[index] as MeterSpec & { burst: number },
       ];
       if (meter.rule === HELD) return own;
       return {

@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "guarantees" ADD COLUMN     "raised_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP;

@@ -31,6 +31,7 @@ export function useServer(env = {}, { redis: onRedis = hasRedis } = {}) {
   beforeAll(async () => {
     context.postgres = hasPostgres ? await startPostgres() : undefined;
     redis = onRedis ? await startRedis() : undefined;
+    context.redis = redis;
     sandbox = await startSandbox((call) => {
       upstream.calls.push(call);
       upstream.handle(call);

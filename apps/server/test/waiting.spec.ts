@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Counting } from '#counters';
 import { countOf, hasRedis, OPERATOR_TOKEN, times } from '#harness';
+import { Directory } from '../src/directory/directory.js';
 import { GATEWAY_ROUTES } from '../src/gateway/gateway.routes.js';
 import { Metrics } from '../src/metrics/metrics.js';
 import { Counted } from '../src/startup/counted.js';
@@ -350,6 +351,53 @@ describe('waiting', () => {
     expect(await server.api.used(project.id)).toEqual({ rpm: 1, tpm: 80 });
     leave();
     await soon(async () => expect(await server.api.used(project.id)).toEqual({ rpm: 0, tpm: 0 }));
+    await server.api.settle((await admit(project, 5)).body.reservation, 5);
+    expect((await server.api.totals(project.orgId)).requests).toBe(1);
+  });
+
+  it("keeps the rest of a batch when a waiter's key cannot be looked up", async () => {
+    const project = await server.api.createTenant({ tpm: 100 });
+    const { reply } = await queued(server, () =>
+      server.api.send('POST', '/v1/quota/batch', {
+        admit: [item(project, 80), item(project, 80, 65_000)],
+      }),
+    );
+    vi.spyOn(server.get(Directory).keys, 'find').mockRejectedValue(new Error('Connection lost'));
+    clock.advance(60_000);
+    expect((await reply).body.admit).toMatchObject([{ allowed: true }, { code: 'unavailable' }]);
+  });
+
+  it('tells a call that the queue turns away when the limit resets, counting from now', async () => {
+    const project = await spent();
+    const { reply } = await wait(project, 50);
+    clock.advance(30_000);
+    expect((await admit(project, 1)).body.limits.tpm.resetMs).toBe(30_000);
+    clock.advance(10_000);
+    await reply;
+  });
+
+  it('shows in its metrics how many calls wait', async () => {
+    const gauge = server.get(Metrics).registry.getSingleMetric('tokenweir_waiting_calls');
+    const { reply } = await wait(await spent(), 50);
+    expect((await gauge.get()).values).toMatchObject([{ value: 1 }]);
+    clock.advance(40_000);
+    await reply;
+    expect((await gauge.get()).values).toMatchObject([{ value: 0 }]);
+  });
+
+  it("keeps a waiter out of another project's guarantee until its own room is back", async () => {
+    const { api } = server;
+    const orgId = await api.createOrg({ tpm: 200 });
+    const [steady, noisy] = await times(2, () => api.createProject(orgId));
+    await api.must('PUT', `/projects/${steady.id}/guarantees/voyage-4`, { tpm: 100 });
+    await admit(noisy, 100);
+    const { reply } = await wait(noisy, 100);
+    clock.advance(30_000);
+    expect((await admit(steady, 100)).status).toBe(200);
+    await waiting(server, 1);
+    clock.advance(31_000);
+    expect((await reply).status).toBe(200);
+    expect((await admit(noisy, 1)).status).toBe(429);
   });
 
   it('gives a guarantee back what a caller who left was granted from it', async () => {
@@ -400,6 +448,26 @@ describe('waiting', () => {
       expect([status, text]).toEqual([400, expect.stringContaining('maxWaitMs')]);
     }
     expect(await server.api.used(project.id)).toEqual({ rpm: 0, tpm: 0 });
+  });
+});
+
+describe.skipIf(!hasRedis)('waiting, when Redis goes away', () => {
+  const server = useServer();
+  const { admit, wait } = callsOn(server);
+
+  it('admits its waiters in their turns, and no more than the limit', async () => {
+    const project = await server.api.createTenant({ tpm: 100 });
+    await admit(project, 100);
+    const first = await wait(project, 60);
+    await server.redis.halt();
+    const second = await wait(project, 40);
+    server.clock.advance(61_000);
+    expect([(await first.reply).status, (await second.reply).status]).toEqual([200, 200]);
+    expect((await admit(project, 1)).status).toBe(429);
+
+    const third = await wait(project, 100);
+    server.clock.advance(61_000);
+    expect((await third.reply).status).toBe(200);
   });
 });
 

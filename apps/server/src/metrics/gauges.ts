@@ -6,6 +6,7 @@ import { Bookkeeper } from '../billing/bookkeeper.js';
 import { Capacity } from '../http/capacity.js';
 import { RedisWatch } from '../replicas/redis-watch.js';
 import { Settings } from '../startup/settings.js';
+import { Seats } from '../waiting/seats.js';
 import { Metrics } from './metrics.js';
 
 /** The replica's state. Each is read from memory, so that a scrape waits on nothing. */
@@ -18,11 +19,12 @@ export class Gauges implements OnModuleInit {
     private readonly settles: Settles,
     private readonly bookkeeper: Bookkeeper,
     private readonly capacity: Capacity,
+    private readonly seats: Seats,
     private readonly settings: Settings,
   ) {}
 
   onModuleInit(): void {
-    const { redis, database, settles, bookkeeper, capacity, settings } = this;
+    const { redis, database, settles, bookkeeper, capacity, seats, settings } = this;
     collectDefaultMetrics({ register: this.metrics.registry });
     this.gauge(
       'tokenweir_replicas',
@@ -54,6 +56,11 @@ export class Gauges implements OnModuleInit {
       'tokenweir_buffer_used_ratio',
       'The part of the memory for calls in flight that is in use.',
       () => 1 - capacity.free / settings.bufferBytes,
+    );
+    this.gauge(
+      'tokenweir_waiting_calls',
+      'Calls that wait for room in a limit.',
+      () => seats.taken,
     );
   }
 

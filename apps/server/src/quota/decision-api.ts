@@ -134,7 +134,11 @@ export class DecisionApi {
       estimate: request,
       maxWaitMs,
       bytes: 0,
-      regrant: async () => this.grantOf(await this.directory.keys.find(apiKey), request, call.id),
+      regrant: async () => {
+        const key = await this.keyOrOutage(apiKey);
+        if (key instanceof Problem) throw key;
+        return this.grantOf(key, request, call.id);
+      },
     });
   }
 }

@@ -22,7 +22,7 @@ import { SigningKeys } from './signing-keys.js';
     Seats,
     Waiting,
   ],
-  exports: [QuotaService, Waiting],
+  exports: [QuotaService, Seats, Waiting],
 })
 export class QuotaModule implements OnModuleInit {
   constructor(

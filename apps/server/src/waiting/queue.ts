@@ -6,6 +6,15 @@ import type { Attempts } from './attempts.js';
 import type { Forecast } from './forecast.js';
 import { type Applicant, CALLER_LEFT, type Outcome, type Waiter } from './waiter.js';
 
+function aged(limits: Standings, ageMs: number): Standings {
+  return Object.fromEntries(
+    Object.entries(limits).map(([dimension, standing]) => [
+      dimension,
+      { ...standing, resetMs: Math.max(0, standing.resetMs - ageMs) },
+    ]),
+  );
+}
+
 /**
  * The calls that wait for one project, model and scope, in the order in which they came. Only its
  * front asks the counters. It wakes no later than any waiter's deadline, so none needs a timer.
@@ -17,6 +26,8 @@ export class Queue {
   private forecast: Forecast | undefined;
   /** When the front is expected to fit. */
   private opensAt: number;
+  /** When `obstacle` was met. */
+  private metAt: number;
 
   constructor(
     /** The latest of any waiter's: they all have the same limits. */
@@ -27,7 +38,8 @@ export class Queue {
     private readonly clock: Clock,
     private readonly onEmpty: () => void,
   ) {
-    this.opensAt = clock.now() + (obstacle.retryAfterMs ?? 0);
+    this.metAt = clock.now();
+    this.opensAt = this.metAt + (obstacle.retryAfterMs ?? 0);
     this.alarm = new Alarm(clock, () =>
       this.advance().catch((error: unknown) => {
         for (const waiter of this.waiters) this.fail(waiter, error);
@@ -63,13 +75,14 @@ export class Queue {
     const earliest = Math.max(now, this.opensAt);
     const turn = this.forecast?.turnOf(estimate, earliest) ?? earliest;
     const retryAfterMs = Math.max(1, (turn < Infinity ? turn : earliest) - now);
-    const { dimension, level } = this.obstacle;
+    const { dimension, level, limits } = this.obstacle;
     const countsRequests = dimension === 'rpm' || dimension === 'rpd';
     return {
       ...this.obstacle,
       message: `Calls are waiting for room in the ${level}'s limit for ${grant.account.model}, and pass in the order in which they came. Try again in ${retryAfterMs / 1000}s.`,
       requested: countsRequests ? 1 : tokensToReserve(grant.model, grant.meters, estimate),
       retryAfterMs,
+      limits: aged(limits, now - this.metAt),
     };
   }
 
@@ -128,6 +141,7 @@ export class Queue {
       return {};
     }
     this.obstacle = refusal;
+    this.metAt = this.clock.now();
     this.opensAt = opensAt;
     return { front: waiter };
   }

@@ -10,11 +10,20 @@ import {
 // A window is one Redis string of doubles: the ring of closed slots, then the head. With the head
 // last, the first write sizes the string exactly and Redis never grows it.
 const SLOT_FORMAT = 'ddd';
+const TWO_SLOTS_FORMAT = 'dddddd';
 const SLOT_BYTES = 3 * 8;
 const HEAD_FORMAT = 'ddddddddd';
-// Redis formats a number argument with printf, which costs more than the command itself.
-const HEAD_OFFSET = `${SLOTS_PER_SPAN * SLOT_BYTES}`;
 
+const texts: Record<number, string | undefined> = {};
+
+/** Redis formats a number argument with printf, which costs more than the command itself. */
+function textOf(value: number): string {
+  return (texts[value] ??= `${value}`);
+}
+
+const HEAD_OFFSET = textOf(SLOTS_PER_SPAN * SLOT_BYTES);
+
+type TwoSlots = [number, number, number, number, number, number];
 type Head = [number, number, number, number, number, number, number, number, number];
 
 interface SlotWrite {
@@ -32,8 +41,9 @@ class StoredSlots implements ClosedSlots {
   constructor(private readonly key: string) {}
 
   get(place: number): Slot {
-    this.known ??= {};
-    return (this.known[place] ??= this.read(place));
+    const known = (this.known ??= {});
+    if (known[place] === undefined) this.read(place, known);
+    return known[place]!;
   }
 
   set(place: number, slot: Slot): void {
@@ -42,11 +52,21 @@ class StoredSlots implements ClosedSlots {
     slotWrites.push({ key: this.key, place, slot });
   }
 
-  private read(place: number): Slot {
-    const first = place * SLOT_BYTES;
-    const bytes = redis.call('GETRANGE', this.key, `${first}`, `${first + SLOT_BYTES - 1}`);
-    const [at, requests, tokens] = struct.unpack<[number, number, number]>(SLOT_FORMAT, bytes);
-    return { at, requests, tokens };
+  /** With the next one, which is wanted as soon as this one has left. */
+  private read(place: number, known: Record<number, Slot | undefined>): void {
+    // After the last place comes the head, which is long enough to be read as a slot and ignored.
+    const bytes = redis.call(
+      'GETRANGE',
+      this.key,
+      textOf(place * SLOT_BYTES),
+      textOf((place + 2) * SLOT_BYTES - 1),
+    );
+    const [at, requests, tokens, nextAt, nextRequests, nextTokens] = struct.unpack<TwoSlots>(
+      TWO_SLOTS_FORMAT,
+      bytes,
+    );
+    known[place] = { at, requests, tokens };
+    known[place + 1] ??= { at: nextAt, requests: nextRequests, tokens: nextTokens };
   }
 }
 
@@ -87,12 +107,12 @@ export function saveHead(key: string, window: Window, slotOpened: boolean): void
     open.tokens,
   );
   redis.call('SETRANGE', key, HEAD_OFFSET, head);
-  if (slotOpened) redis.call('PEXPIRE', key, `${spanMs + 2 * slotMs(spanMs)}`);
+  if (slotOpened) redis.call('PEXPIRE', key, textOf(spanMs + 2 * slotMs(spanMs)));
 }
 
 export function saveSlots(): void {
   for (const { key, place, slot } of slotWrites) {
     const bytes = struct.pack(SLOT_FORMAT, slot.at, slot.requests, slot.tokens);
-    redis.call('SETRANGE', key, `${place * SLOT_BYTES}`, bytes);
+    redis.call('SETRANGE', key, textOf(place * SLOT_BYTES), bytes);
   }
 }

@@ -27,9 +27,8 @@ export async function openEmbedded(
     postgresDir: join(dataDir, POSTGRES_FOLDER),
     socketPath: join(socketDir, '.s.PGSQL.5432'),
   };
-  const { resolve } = createRequire(import.meta.url);
-  const script = resolve('#package/dist/libs/database/src/embedded/worker.js');
-  const worker = new Worker(script, { workerData: setup, execArgv: [] });
+  if (!existsSync(setup.postgresDir)) await once(startWorker('create', setup), 'exit');
+  const worker = startWorker('worker', setup);
   const exited = new Promise((resolve) => worker.once('exit', resolve));
 
   // PGlite is one session: a second connection would see, and spoil, the first one's statements.
@@ -53,6 +52,14 @@ export async function openEmbedded(
     await database.close();
     throw error;
   }
+}
+
+function startWorker(name: string, workerData: WorkerSetup): Worker {
+  const { resolve } = createRequire(import.meta.url);
+  return new Worker(resolve(`#package/dist/libs/database/src/embedded/${name}.js`), {
+    workerData,
+    execArgv: [],
+  });
 }
 
 /** PGlite takes no lock of its own, and two processes on one folder lose rows. */

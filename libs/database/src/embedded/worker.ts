@@ -1,5 +1,5 @@
 // Runs PGlite on its own thread, so that a heavy query does not stall decisions.
-import { existsSync, fsyncSync, renameSync, rmSync } from 'node:fs';
+import { fsyncSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
@@ -28,16 +28,7 @@ class DurableFs extends NodeFS {
   }
 }
 
-/** Made aside and then moved, so that a first start that is killed leaves no half-made database. */
-async function create(postgresDir: string): Promise<void> {
-  const draft = `${postgresDir}.new`;
-  rmSync(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
-  renameSync(draft, postgresDir);
-}
-
 const { postgresDir, socketPath } = workerData as WorkerSetup;
-if (!existsSync(postgresDir)) await create(postgresDir);
 
 const db = await PGlite.create({
   fs: new DurableFs(postgresDir),

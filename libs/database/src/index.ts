@@ -12,3 +12,4 @@ export * from './generated/client.js';
 export { isOutage } from './outage.js';
 export { openPostgres } from './postgres.js';
 export { Overloaded, SerialBatcher } from './serial-batcher.js';
+export { sharedRuns } from './shared-runs.js';

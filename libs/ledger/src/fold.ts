@@ -1,4 +1,4 @@
-import { type ChangeLog, type Database, SerialBatcher } from '#database';
+import { type ChangeLog, type Database, sharedRuns } from '#database';
 import { LEDGER } from './actor.js';
 import { bill } from './bill.js';
 import { billStatement } from './bill-statement.js';
@@ -17,20 +17,14 @@ const FOLD = billStatement(`
 
 /** Turns stored settles into bills. Any number of replicas may do so at once. */
 export class Folder {
-  private readonly runs = new SerialBatcher<null, boolean>(Infinity, (asks) =>
-    this.drain().then((done) => asks.map(() => done)),
-  );
+  /** Bills what was stored before this call, up to a million settles. Says whether that was all. */
+  readonly catchUp = sharedRuns(() => this.drain());
 
   constructor(
     private readonly database: Database,
     private readonly changeLog: ChangeLog,
     private readonly now: () => number,
   ) {}
-
-  /** Bills what was stored before this call, up to a million settles. Says whether that was all. */
-  catchUp(): Promise<boolean> {
-    return this.runs.add(null);
-  }
 
   /** One transaction. Resolves with the number of settles that it billed. */
   async fold(maxSettles: number): Promise<number> {

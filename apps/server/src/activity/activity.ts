@@ -4,7 +4,7 @@ import type { Reading } from '#counters';
 import { Database } from '#database';
 import type { MeterPlan } from '#policy';
 import type { Grant } from '../quota/grant.js';
-import { repeat, type Repeating } from '../startup/repeat.js';
+import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
 import { ActivityTables } from './activity-tables.js';
 import { LastUses } from './last-uses.js';
@@ -33,31 +33,30 @@ export class Activity implements OnModuleInit, OnApplicationShutdown {
   /** So that a reader who asks for a write also waits for one under way. */
   private readonly inTurn = pLimit(1);
   private readonly tables: ActivityTables;
-  private tasks: Repeating[] = [];
+  private readonly chores: Chores;
 
   constructor(
     private readonly database: Database,
     private readonly lastUses: LastUses,
     private readonly clock: Clock,
-    private readonly log: Log,
+    log: Log,
   ) {
+    this.chores = new Chores(log);
     this.tables = new ActivityTables(database);
   }
 
   onModuleInit(): void {
-    this.tasks = [
-      repeat('Recording activity', WRITE_EVERY_MS, this.log, async () => {
-        if (!this.database.reachable) return;
-        const perWrite = Math.max(TALLIES_PER_WRITE, this.unwritten.size / MAX_WRITES_BEHIND);
-        await this.write([...this.unwritten].slice(0, perWrite));
-        await this.lastUses.store();
-      }),
-      repeat('Pruning activity', MINUTE_MS, this.log, () => this.prune()),
-    ];
+    this.chores.repeat('Recording activity', WRITE_EVERY_MS, async () => {
+      if (!this.database.reachable) return;
+      const perWrite = Math.max(TALLIES_PER_WRITE, this.unwritten.size / MAX_WRITES_BEHIND);
+      await this.write([...this.unwritten].slice(0, perWrite));
+      await this.lastUses.store();
+    });
+    this.chores.repeat('Pruning activity', MINUTE_MS, () => this.prune());
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all(this.tasks.map((task) => task.stop()));
+    await this.chores.stop();
     if (!this.database.reachable) return;
     await Promise.allSettled([this.write([...this.unwritten]), this.lastUses.store()]);
   }

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Folder, Settles } from '#ledger';
-import { repeat, type Repeating } from '../startup/repeat.js';
+import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
 
 /** With the change feed's 250 ms, well inside the 3 s in which a promotion or a spend limit must hold. */
@@ -11,7 +11,7 @@ const PRUNE_EVERY_MS = 60_000;
 /** The ledger's background work, which every replica does. */
 @Injectable()
 export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
-  private tasks: Repeating[] = [];
+  private readonly chores: Chores;
   /** Moments before which every settle is known to be in Postgres, and to be billed. */
   private storedUpTo = performance.now();
   private billedUpTo = this.storedUpTo;
@@ -20,8 +20,10 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
     private readonly folder: Folder,
     private readonly settles: Settles,
     private readonly clock: Clock,
-    private readonly log: Log,
-  ) {}
+    log: Log,
+  ) {
+    this.chores = new Chores(log);
+  }
 
   /** How far billing is behind, at most. It goes by when calls were settled, not admitted. */
   get lagMs(): number {
@@ -29,17 +31,15 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
   }
 
   onModuleInit(): void {
-    this.tasks = [
-      repeat('Draining the spill', DRAIN_EVERY_MS, this.log, () => this.settles.catchUp()),
-      repeat('Billing', FOLD_EVERY_MS, this.log, () => this.bill()),
-      repeat('Forgetting expired reservations', PRUNE_EVERY_MS, this.log, () =>
-        this.settles.forgetExpired(this.clock.now()),
-      ),
-    ];
+    this.chores.repeat('Draining the spill', DRAIN_EVERY_MS, () => this.settles.catchUp());
+    this.chores.repeat('Billing', FOLD_EVERY_MS, () => this.bill());
+    this.chores.repeat('Forgetting expired reservations', PRUNE_EVERY_MS, () =>
+      this.settles.forgetExpired(this.clock.now()),
+    );
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all(this.tasks.map((task) => task.stop()));
+    await this.chores.stop();
   }
 
   private async bill(): Promise<void> {

@@ -1,4 +1,4 @@
-import { type ChangeLog, type ChangeMark, SerialBatcher } from '#database';
+import { type ChangeLog, type ChangeMark, sharedRuns } from '#database';
 
 const MAX_CHANGES_PER_POLL = 1000;
 const MAX_TRACKED_ORGS = 100_000;
@@ -16,9 +16,8 @@ export class ChangeFeed {
   private lastSeen: ChangeMark | undefined;
   private readonly changedAt = new Map<string, number>();
   private allChangedAt = 0;
-  private readonly polls = new SerialBatcher<null, null>(Infinity, (asks) =>
-    this.poll().then(() => asks),
-  );
+  /** When this resolves, every change that was committed before the call holds here. */
+  readonly catchUp = sharedRuns(() => this.poll());
 
   constructor(
     private readonly log: ChangeLog,
@@ -27,11 +26,6 @@ export class ChangeFeed {
 
   get newestVersion(): number {
     return Number(this.lastSeen?.version ?? 0);
-  }
-
-  /** When this resolves, every change that was committed before the call holds here. */
-  async catchUp(): Promise<void> {
-    await this.polls.add(null);
   }
 
   changedSince(tick: number, orgId: string | null): boolean {

@@ -4,7 +4,7 @@ import { Catalogue, type Role } from '#policy';
 import type { Principal } from '../access/principal.js';
 import { KEY_PREFIX, TOKEN_PREFIX } from '../access/secrets.js';
 import { readCatalogue } from '../catalogue/read-catalogue.js';
-import { repeat, type Repeating } from '../startup/repeat.js';
+import { Chores } from '../startup/chores.js';
 import { Log } from '../startup/runtime.js';
 import { ChangeFeed } from './change-feed.js';
 import { type KeyRecord, readKeys } from './key-record.js';
@@ -19,13 +19,14 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   readonly feed: ChangeFeed;
   readonly keys: SecretCache<KeyRecord>;
   readonly tokens: SecretCache<Principal>;
-  private tasks: Repeating[] = [];
+  private readonly chores: Chores;
 
   constructor(
     private readonly database: Database,
     changeLog: ChangeLog,
-    private readonly log: Log,
+    log: Log,
   ) {
+    this.chores = new Chores(log);
     const { prisma } = database;
     this.feed = new ChangeFeed(changeLog, async () => {
       this.catalogue = await readCatalogue(prisma);
@@ -48,16 +49,14 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
 
   async onModuleInit(): Promise<void> {
     await this.feed.catchUp();
-    this.tasks = [
-      repeat('Following changes', POLL_EVERY_MS, this.log, () => this.feed.catchUp()),
-      repeat('Refreshing keys', POLL_EVERY_MS, this.log, () =>
-        Promise.all([this.keys.refresh(), this.tokens.refresh()]),
-      ),
-    ];
+    this.chores.repeat('Following changes', POLL_EVERY_MS, () => this.feed.catchUp());
+    this.chores.repeat('Refreshing keys', POLL_EVERY_MS, () =>
+      Promise.all([this.keys.refresh(), this.tokens.refresh()]),
+    );
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all(this.tasks.map((task) => task.stop()));
+    await this.chores.stop();
   }
 
   /** For the admin API, which must show what any replica has just changed. */

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { type Actor, Database, SerialBatcher } from '#database';
+import { type Actor, Database, sharedRuns } from '#database';
 import { RESERVATION_LIFE_MS } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
-import { repeat, type Repeating } from '../startup/repeat.js';
+import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
 import type { RotationDto } from './signing-keys.dto.js';
 
@@ -29,18 +29,18 @@ export class SigningKeys implements OnModuleInit, OnApplicationShutdown {
   private keys: SigningKey[] = [];
   private readAtTick = 0;
   private nextReadAt = 0;
-  private following: Repeating | undefined;
-  private readonly reads = new SerialBatcher<null, null>(Infinity, (asks) =>
-    this.read().then(() => asks),
-  );
+  private readonly chores: Chores;
+  private readonly catchUp = sharedRuns(() => this.read());
 
   constructor(
     private readonly database: Database,
     private readonly directory: Directory,
     private readonly changes: Changes,
     private readonly clock: Clock,
-    private readonly log: Log,
-  ) {}
+    log: Log,
+  ) {
+    this.chores = new Chores(log);
+  }
 
   async onModuleInit(): Promise<void> {
     const { signingKey } = this.database.prisma;
@@ -51,18 +51,18 @@ export class SigningKeys implements OnModuleInit, OnApplicationShutdown {
       });
     }
     await this.read();
-    this.following = repeat('Following signing keys', FOLLOW_EVERY_MS, this.log, async () => {
-      if (this.directory.feed.changedSince(this.readAtTick, null)) await this.reads.add(null);
+    this.chores.repeat('Following signing keys', FOLLOW_EVERY_MS, async () => {
+      if (this.directory.feed.changedSince(this.readAtTick, null)) await this.catchUp();
     });
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.following?.stop();
+    await this.chores.stop();
   }
 
   /** A version above the current one may be another replica's news, so it waits for a fresh read. */
   async verifying(version: number): Promise<SigningKey | undefined> {
-    if (version > this.current.version) await this.reads.add(null);
+    if (version > this.current.version) await this.catchUp();
     return this.keys.find((key) => key.version === version && this.clock.now() < key.verifiesUntil);
   }
 
@@ -80,7 +80,7 @@ export class SigningKeys implements OnModuleInit, OnApplicationShutdown {
       return after;
     });
     // It is committed, so a read that fails is left to the next round of following.
-    await this.reads.add(null).catch(() => undefined);
+    await this.catchUp().catch(() => undefined);
     return rotation;
   }
 

@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Directory } from '../directory/directory.js';
+import { Chores } from '../startup/chores.js';
 import { Counted, type Shared } from '../startup/counted.js';
-import { repeat, type Repeating } from '../startup/repeat.js';
 import { Log } from '../startup/runtime.js';
 import { Settings } from '../startup/settings.js';
 import { RollCall } from './roll-call.js';
@@ -16,7 +16,7 @@ export class RedisWatch implements OnModuleInit, OnApplicationShutdown {
   isAway = false;
   private rollFault: unknown;
   private readonly shared: (Shared & { roll: RollCall }) | undefined;
-  private tasks: Repeating[] = [];
+  private readonly chores: Chores;
 
   constructor(
     { shared }: Counted,
@@ -24,6 +24,7 @@ export class RedisWatch implements OnModuleInit, OnApplicationShutdown {
     private readonly settings: Settings,
     private readonly log: Log,
   ) {
+    this.chores = new Chores(log);
     this.shared = shared && { ...shared, roll: new RollCall(shared.redis) };
   }
 
@@ -46,21 +47,19 @@ export class RedisWatch implements OnModuleInit, OnApplicationShutdown {
       failover.replicas = roll.replicas;
     };
     await callRoll();
-    this.tasks = [
-      repeat('Counting replicas', EVERY_MS, this.log, callRoll),
-      repeat('Writing back to Redis', EVERY_MS, this.log, () => {
-        this.report(failover.groupsAway > 0 ? failover.cause : this.rollFault);
-        return failover.writeBack();
-      }),
-      repeat('Forgetting old use', FORGET_EVERY_MS, this.log, () => {
-        failover.forgetExpired();
-        return Promise.resolve();
-      }),
-    ];
+    this.chores.repeat('Counting replicas', EVERY_MS, callRoll);
+    this.chores.repeat('Writing back to Redis', EVERY_MS, () => {
+      this.report(failover.groupsAway > 0 ? failover.cause : this.rollFault);
+      return failover.writeBack();
+    });
+    this.chores.repeat('Forgetting old use', FORGET_EVERY_MS, () => {
+      failover.forgetExpired();
+      return Promise.resolve();
+    });
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await Promise.all(this.tasks.map((task) => task.stop()));
+    await this.chores.stop();
     await Promise.allSettled([this.shared?.failover.writeBack(), this.shared?.roll.leave()]);
   }
 

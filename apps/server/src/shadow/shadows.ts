@@ -5,7 +5,7 @@ import { Database } from '#database';
 import { type Estimate, explain, findBlock, type Refusal, tokensToReserve } from '#policy';
 import type { Grant, Shadow } from '../quota/grant.js';
 import type { Reservation } from '../quota/reservation.js';
-import { repeat, type Repeating } from '../startup/repeat.js';
+import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
 
 const WRITE_EVERY_MS = 1000;
@@ -36,23 +36,23 @@ interface Count {
 export class Shadows implements OnModuleInit, OnApplicationShutdown {
   private readonly unwritten = new Map<string, Count>();
   private readonly inTurn = pLimit(1);
-  private writing: Repeating | undefined;
+  private readonly chores: Chores;
 
   constructor(
     private readonly counters: Counting,
     private readonly database: Database,
     private readonly clock: Clock,
-    private readonly log: Log,
-  ) {}
+    log: Log,
+  ) {
+    this.chores = new Chores(log);
+  }
 
   onModuleInit(): void {
-    this.writing = repeat('Recording shadow limits', WRITE_EVERY_MS, this.log, () =>
-      this.catchUp(),
-    );
+    this.chores.repeat('Recording shadow limits', WRITE_EVERY_MS, () => this.catchUp());
   }
 
   async onApplicationShutdown(): Promise<void> {
-    await this.writing?.stop();
+    await this.chores.stop();
     await this.catchUp().catch(() => undefined);
   }
 

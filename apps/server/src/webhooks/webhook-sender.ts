@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { Webhook } from 'standardwebhooks';
 import { request } from 'undici';
 import { Database } from '#database';
-import { repeat, type Repeating } from '../startup/repeat.js';
+import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
 import { Settings, type WebhookSetting } from '../startup/settings.js';
 
@@ -28,27 +28,29 @@ interface Message {
 @Injectable()
 export class WebhookSender implements OnModuleInit, OnApplicationShutdown {
   private readonly stopping = new AbortController();
-  private sending: Repeating | undefined;
+  private readonly chores: Chores;
 
   constructor(
     private readonly database: Database,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.chores = new Chores(log);
+  }
 
   onModuleInit(): void {
     const { webhook } = this.settings;
     setMaxListeners(AT_ONCE, this.stopping.signal);
     if (!webhook) return;
-    this.sending = repeat('Sending webhooks', POLL_EVERY_MS, this.log, async () => {
+    this.chores.repeat('Sending webhooks', POLL_EVERY_MS, async () => {
       await Promise.all((await this.takeDue()).map((message) => this.deliver(webhook, message)));
     });
   }
 
   async onApplicationShutdown(): Promise<void> {
     this.stopping.abort();
-    await this.sending?.stop();
+    await this.chores.stop();
   }
 
   private takeDue(): Promise<Message[]> {

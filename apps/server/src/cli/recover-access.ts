@@ -1,7 +1,8 @@
 import { hostname } from 'node:os';
 import { ChangeLog, Database, FolderInUse, hasEmbedded, openEmbedded } from '#database';
 import { NAME } from '../http/fields.js';
-import { blame, readSettings } from '../startup/settings.js';
+import { blame } from '../startup/setting-error.js';
+import { readSettings } from '../startup/settings.js';
 import type { NewTokenDto } from '../tokens/tokens.dto.js';
 import { createToken } from '../tokens/tokens.service.js';
 import { CommandError } from './command-error.js';

@@ -8,8 +8,10 @@ import {
 } from '#counters';
 import type { Database } from '#database';
 import type { Metrics } from '../metrics/metrics.js';
+import type { RedisSetting } from './redis-setting.js';
 import type { Clock, Log } from './runtime.js';
-import { blame, type RedisSetting, type Settings } from './settings.js';
+import { blame } from './setting-error.js';
+import type { Settings } from './settings.js';
 
 /** Of what `MemoryStore.save` writes. Windows in another format are left behind. */
 const SAVED_FORMAT = 1;

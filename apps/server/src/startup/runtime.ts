@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { type Database, openEmbedded, openPostgres } from '#database';
-import { blame, type Settings } from './settings.js';
+import { blame } from './setting-error.js';
+import type { Settings } from './settings.js';
 
 export abstract class Clock {
   abstract readonly now: () => number;

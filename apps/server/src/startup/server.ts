@@ -16,7 +16,8 @@ import { RequestWatch } from '../metrics/request-watch.js';
 import { Waiting } from '../waiting/waiting.js';
 import { countInProcess, countInRedis } from './counted.js';
 import { type Clock, openDatabase, SYSTEM_CLOCK } from './runtime.js';
-import { blame, type Settings } from './settings.js';
+import { blame } from './setting-error.js';
+import type { Settings } from './settings.js';
 
 export interface ServerOptions {
   readonly sandbox?: boolean;

@@ -1,14 +1,8 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { CommandError } from '../cli/command-error.js';
-import type { Node, RedisAddress } from '#counters';
-
-/** Stops start-up with one line. It names the variable and never shows a value, which may be secret. */
-export class SettingError extends CommandError {
-  constructor(variable: string, problem: string) {
-    super(`${variable} ${problem.replace(/\s+/g, ' ')}`);
-  }
-}
+import { type Environment, readerOf, url } from './environment.js';
+import { readRedis, type RedisSetting } from './redis-setting.js';
+import { SettingError } from './setting-error.js';
 
 export interface UpstreamSetting {
   readonly url: string;
@@ -18,12 +12,6 @@ export interface UpstreamSetting {
 export interface WebhookSetting {
   readonly url: string;
   readonly secret: string;
-}
-
-export interface RedisSetting {
-  /** The one that names its servers. */
-  readonly variable: string;
-  readonly address: RedisAddress;
 }
 
 export abstract class Settings {
@@ -44,8 +32,6 @@ export abstract class Settings {
   abstract readonly upstreams: ReadonlyMap<string, UpstreamSetting>;
 }
 
-type Environment = Readonly<Record<string, string | undefined>>;
-
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 const HEADER_SAFE = /^[\x21-\x7e]+$/;
 
@@ -56,10 +42,6 @@ function wholeNumber(min: number, max: number): z.ZodType<number> {
     .regex(/^\d+$/, error)
     .transform(Number)
     .pipe(z.number().min(min, error).max(max, error));
-}
-
-function url(protocol: RegExp, example: string): z.ZodURL {
-  return z.url({ protocol, abort: true, error: `must be a URL such as ${example}` });
 }
 
 const credential = z.string().regex(HEADER_SAFE, 'must be printable ASCII without spaces');
@@ -79,57 +61,10 @@ const webhookSecret = z
       .min(32, 'must hold 24 bytes or more: try "whsec_$(openssl rand -base64 32)"'),
   );
 
-const nodes = z
-  .string()
-  .transform((text) =>
-    text.split(',').map((node) => /^\s*\[?([^\s@/[\]]+)\]?:(\d{1,5})\s*$/.exec(node)),
-  )
-  .refine(
-    (found) => found.every((match) => match && Number(match[2]) <= 65_535),
-    'must be a list such as host:6379,host:6380',
-  )
-  .transform((found): Node[] =>
-    found.map((match) => ({ host: match?.[1] ?? '', port: Number(match?.[2]) })),
-  );
-
-type Read = <Value>(variable: string, schema: z.ZodType<Value>) => Value | undefined;
-
-function readRedis(read: Read): RedisSetting | undefined {
-  const text = (variable: string): string | undefined => read(variable, z.string());
-  const [variable, other] = ['REDIS_URL', 'REDIS_CLUSTER_NODES', 'REDIS_SENTINELS'].filter(text);
-  if (other) throw new SettingError(other, `cannot be set along with ${variable as string}`);
-  const name = text('REDIS_SENTINEL_NAME');
-  if (!name !== (variable !== 'REDIS_SENTINELS'))
-    throw new SettingError('REDIS_SENTINEL_NAME', 'and REDIS_SENTINELS must be set together');
-  if (!variable) return undefined;
-
-  const access = {
-    username: text('REDIS_USERNAME'),
-    password: text('REDIS_PASSWORD'),
-    tls: read('REDIS_TLS', z.stringbool('must be true or false')),
-  };
-  if (variable === 'REDIS_URL')
-    return {
-      variable,
-      address: { ...access, url: read(variable, url(/^rediss?$/, 'redis://host:6379')) as string },
-    };
-  const servers = read(variable, nodes) as Node[];
-  if (!name) return { variable, address: { ...access, clusterNodes: servers } };
-  const sentinelLogin = {
-    username: text('REDIS_SENTINEL_USERNAME'),
-    password: text('REDIS_SENTINEL_PASSWORD'),
-  };
-  return { variable, address: { ...access, sentinels: servers, name, sentinelLogin } };
-}
-
 export function readSettings(environment: Environment): Settings {
   // Compose files and shells often pass a variable that is not set as an empty one.
   const env = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
-  const read: Read = (variable, schema) => {
-    const result = schema.optional().safeParse(env[variable]);
-    if (result.success) return result.data;
-    throw new SettingError(variable, result.error.issues[0]?.message ?? 'is not valid');
-  };
+  const read = readerOf(env);
 
   const upstreams = new Map<string, UpstreamSetting>();
   for (const variable of Object.keys(env)) {
@@ -188,21 +123,4 @@ export function readSettings(environment: Environment): Settings {
 export function upstreamVariable(upstream: string, scope: string, part: 'URL' | 'KEY'): string {
   const name = scope ? `${upstream}__${scope}` : upstream;
   return `TOKENWEIR_UPSTREAM_${name.toUpperCase().replaceAll('-', '_')}_${part}`;
-}
-
-/** Runs a step of start-up whose failure comes down to one setting. */
-export async function blame<Result>(
-  variable: string,
-  step: () => Promise<Result>,
-): Promise<Result> {
-  try {
-    return await step();
-  } catch (error) {
-    // A host with several addresses fails with one error for each, and no message of its own.
-    const cause: unknown = error instanceof AggregateError ? error.errors[0] : error;
-    throw new SettingError(
-      variable,
-      `cannot be used: ${cause instanceof Error ? cause.message : String(cause)}`,
-    );
-  }
 }

@@ -27,6 +27,34 @@ export function takesGuarantees(profile: Profile): boolean {
   return profile !== 'anthropic';
 }
 
+export const NO_AMOUNTS: Amounts = { rpm: 0, tpm: 0 };
+
+export function addUp(amounts: readonly Amounts[]): Amounts {
+  return amounts.reduce(
+    (sum, { rpm, tpm }) => ({ rpm: sum.rpm + rpm, tpm: sum.tpm + tpm }),
+    NO_AMOUNTS,
+  );
+}
+
+/** In one dimension. */
+interface WantedGuarantee {
+  readonly amount: number;
+  /** Guaranteed to the organization's other projects. */
+  readonly others: number;
+  readonly ceiling: number | undefined;
+  readonly ownLimit: number | undefined;
+}
+
+/** Why a guarantee could not be kept. Without a ceiling there is nothing to divide. */
+export function guaranteeFault(
+  profile: Profile,
+  { amount, others, ceiling = 0, ownLimit = Infinity }: WantedGuarantee,
+): 'buckets' | 'ceiling' | 'own limit' | undefined {
+  if (!takesGuarantees(profile)) return 'buckets';
+  if (amount + others > ceiling) return 'ceiling';
+  return amount > ownLimit ? 'own limit' : undefined;
+}
+
 /** Under a ceiling that is lower than all guarantees together, each shrinks in proportion. */
 export function shrunk(amounts: Amounts, all: Amounts, ceiling: Limits): Amounts {
   const part = (name: GuaranteedDimension): number => {

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, Database } from '#database';
 import {
+  addUp,
   type Amounts,
   DIMENSION_UNITS,
   GUARANTEED_DIMENSIONS,
+  guaranteeFault,
   type Model,
-  takesGuarantees,
 } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
@@ -17,7 +18,7 @@ import { overrideName } from '../rate-limits/override-change.js';
 import { type ProjectAddress, readSources } from '../rate-limits/project-sources.js';
 import { Clock } from '../startup/runtime.js';
 import { type GuaranteeDto, guaranteeOf, type PutGuaranteeDto } from './guarantees.dto.js';
-import { addUp, guaranteesIn, type PoolGuarantees } from './read-guarantees.js';
+import { guaranteesIn, type PoolGuarantees } from './read-guarantees.js';
 
 @Injectable()
 export class GuaranteesService {
@@ -121,12 +122,14 @@ function refuseWhatCannotBeKept(
     const refuse = (code: ProblemCode, message: string): never => {
       throw Problem.inFields(code, [{ field, message }]);
     };
-    const [ceiling, own = Infinity, unit] = [
-      orgLimits[field],
-      limits[field],
-      DIMENSION_UNITS[field],
-    ];
-    if (!takesGuarantees(profile))
+    const [ceiling, ownLimit, unit] = [orgLimits[field], limits[field], DIMENSION_UNITS[field]];
+    const fault = guaranteeFault(profile, {
+      amount: wanted[field],
+      others: others[field],
+      ceiling,
+      ownLimit,
+    });
+    if (fault === 'buckets')
       refuse(
         'dimension_not_counted',
         `cannot be guaranteed under the ${profile} profile, which counts in buckets`,
@@ -136,15 +139,15 @@ function refuseWhatCannotBeKept(
         'dimension_not_counted',
         `needs no guarantee: the organization has no such limit for ${model}`,
       );
-    else if (wanted[field] + others[field] > ceiling)
+    else if (fault === 'ceiling')
       refuse(
         'exceeds_org_limit',
         `must be at most ${Math.max(0, ceiling - others[field])} ${unit}: the organization's limit for ${model} is ${ceiling}${others[field] > 0 ? ` and other projects are guaranteed ${others[field]}` : ''}`,
       );
-    if (wanted[field] > own)
+    if (fault === 'own limit')
       refuse(
         'exceeds_project_limit',
-        `must be at most the project's own limit of ${own} ${unit} for ${model}`,
+        `must be at most the project's own limit of ${ownLimit as number} ${unit} for ${model}`,
       );
   }
 }

@@ -1,5 +1,5 @@
 import type { Transaction } from '#database';
-import type { Amounts, Guarantee, Guarantees } from '#policy';
+import { addUp, type Amounts, type Guarantee, type Guarantees, NO_AMOUNTS } from '#policy';
 
 export interface Pool {
   readonly orgId: string;
@@ -14,17 +14,11 @@ export interface GuaranteeRow extends Pool, Guarantee {
   readonly stated: Amounts;
 }
 
-const NONE: Amounts = { rpm: 0, tpm: 0 };
-
-export function addUp(amounts: readonly Amounts[]): Amounts {
-  return amounts.reduce((sum, { rpm, tpm }) => ({ rpm: sum.rpm + rpm, tpm: sum.tpm + tpm }), NONE);
-}
-
 /** The guarantees of one pool's live projects. */
 export class PoolGuarantees {
   readonly byProject = new Map<string, GuaranteeRow>();
-  all = NONE;
-  private fixed = NONE;
+  all = NO_AMOUNTS;
+  private fixed = NO_AMOUNTS;
 
   add(row: GuaranteeRow): void {
     if (row.projectId) this.byProject.set(row.projectId, row);

@@ -1,4 +1,5 @@
 import {
+  addUp,
   type Catalogue,
   DIMENSIONS,
   dimensionsAbove,
@@ -6,6 +7,7 @@ import {
   fitLimits,
   type Guarantee,
   GUARANTEED_DIMENSIONS,
+  guaranteeFault,
   type Guarantees,
   type Limits,
   mapLimits,
@@ -16,11 +18,9 @@ import {
   planPool,
   type Profile,
   PROFILE_DATA,
-  takesGuarantees,
   uncountedDimensions,
 } from '#policy';
 import { CommandError } from '../cli/command-error.js';
-import { addUp } from '../guarantees/read-guarantees.js';
 import { BARE_MODEL } from './catalogue.js';
 import { projectKey } from './project-key.js';
 
@@ -110,16 +110,23 @@ export class Scenario {
   /** It takes only guarantees that a server would. */
   private poolOf(guarantees: ReadonlyMap<string, Guarantee>): Omit<Guarantees, 'own'> {
     const { profile } = this.model;
-    if (!takesGuarantees(profile))
-      throw new CommandError(`The ${profile} profile counts in buckets, and has no guarantees.`);
     const shares = [...guarantees.values()];
     const all = addUp(shares);
     for (const name of GUARANTEED_DIMENSIONS) {
-      if (all[name] > (this.ceiling[name] ?? 0))
-        throw new CommandError(`The guarantees need a --${name} of at least ${all[name]}.`);
       for (const [key, share] of guarantees) {
-        if (share[name] > (this.limitsOf(key)[name] ?? Infinity))
-          throw new CommandError(`The ${name} guaranteed to "${key}" is above its own limit.`);
+        const fault = guaranteeFault(profile, {
+          amount: share[name],
+          others: all[name] - share[name],
+          ceiling: this.ceiling[name],
+          ownLimit: this.limitsOf(key)[name],
+        });
+        if (!fault) continue;
+        const messages = {
+          buckets: `The ${profile} profile counts in buckets, and has no guarantees.`,
+          ceiling: `The guarantees need a --${name} of at least ${all[name]}.`,
+          'own limit': `The ${name} guaranteed to "${key}" is above its own limit.`,
+        };
+        throw new CommandError(messages[fault]);
       }
     }
     return { all, fixed: addUp(shares.filter(({ lendWhenIdle }) => !lendWhenIdle)) };

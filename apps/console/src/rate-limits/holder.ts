@@ -7,7 +7,7 @@ export type ProjectRow = Schemas['ProjectRateLimitDto'];
 export type OrgRow = Schemas['OrgRateLimitDto'];
 export type LimitRow = ProjectRow | OrgRow;
 
-export const LIVE_REFRESH_MS = 2000;
+const LIVE_REFRESH_MS = 2000;
 
 /** Whose limits are shown, and in which scope. */
 export interface Holder {

@@ -4,10 +4,10 @@ import { DATE_OR_TIME, Field, ID, oneOf, someOf } from '../http/fields.js';
 import { NewestFirstQuery } from '../http/paging.js';
 import { SCOPE_NAME } from '../scopes/scopes.dto.js';
 
-export const INTERVALS = ['minute', 'hour', 'day'] as const;
+const INTERVALS = ['minute', 'hour', 'day'] as const;
 export type Interval = (typeof INTERVALS)[number];
 
-export const REFUSAL_GROUPS = ['project', 'model', 'scope', 'level', 'code', 'dimension'] as const;
+const REFUSAL_GROUPS = ['project', 'model', 'scope', 'level', 'code', 'dimension'] as const;
 export type RefusalGroup = (typeof REFUSAL_GROUPS)[number] | Interval;
 
 const OPTIONAL = { optional: true };

@@ -23,7 +23,7 @@ import {
 } from '../http/fields.js';
 import { LimitsDto } from '../rate-limits/limits.dto.js';
 
-export const MODEL_NAME = matching(
+const MODEL_NAME = matching(
   /^[A-Za-z0-9][\w.:/@+-]{0,127}$/,
   'up to 128 letters, digits and _ . : / @ + -, starting with a letter or digit',
 );

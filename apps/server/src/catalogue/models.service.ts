@@ -24,7 +24,7 @@ export class ModelsService {
   }
 
   async get(name: string): Promise<Model> {
-    return found((await this.directory.latestCatalogue()).find(name), 'model');
+    return (await this.directory.latestModel(name)).entry;
   }
 
   async put(actor: Actor, name: string, dto: PutModelDto): Promise<Model> {

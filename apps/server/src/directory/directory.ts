@@ -1,9 +1,10 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { ChangeLog, Database } from '#database';
-import { Catalogue, type Role } from '#policy';
+import { Catalogue, type Model, type Role } from '#policy';
 import type { Principal } from '../access/principal.js';
 import { KEY_PREFIX, TOKEN_PREFIX } from '../access/secrets.js';
 import { readCatalogue } from '../catalogue/read-catalogue.js';
+import { found } from '../http/problem.js';
 import { Chores } from '../startup/chores.js';
 import { Log } from '../startup/runtime.js';
 import { ChangeFeed } from './change-feed.js';
@@ -63,5 +64,11 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
   async latestCatalogue(): Promise<Catalogue> {
     await this.feed.catchUp();
     return this.catalogue;
+  }
+
+  /** The model that a route names, perhaps by an alias, and the catalogue that it was found in. */
+  async latestModel(name: string): Promise<{ catalogue: Catalogue; entry: Model }> {
+    const catalogue = await this.latestCatalogue();
+    return { catalogue, entry: found(catalogue.find(name), 'model') };
   }
 }

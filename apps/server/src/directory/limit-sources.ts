@@ -1,4 +1,4 @@
-import type { Prisma } from '#database';
+import type { Prisma, Transaction } from '#database';
 import {
   type Catalogue,
   effectiveLimits,
@@ -19,6 +19,8 @@ export interface LimitSources {
   readonly projectOverrides: ReadonlyMap<string, Limits>;
 }
 
+type CeilingSources = Pick<LimitSources, 'tier' | 'orgOverrides'>;
+
 export const WITH_CEILING = { overrides: true, scopeTiers: true } as const;
 export const WITH_LIMIT_SOURCES = { overrides: true, org: { include: WITH_CEILING } } as const;
 
@@ -34,15 +36,27 @@ function limitsByModel(
 }
 
 /** Promotion raises the unscoped endpoint alone; a scope has the tier that was approved for it. */
-export function ceilingOf(
+function ceilingOf(
   org: Prisma.OrganizationGetPayload<{ include: typeof WITH_CEILING }>,
   scope: string,
-): Pick<LimitSources, 'tier' | 'orgOverrides'> {
+): CeilingSources {
   const approved = org.scopeTiers.find((row) => row.scope === scope)?.tier ?? PAYING_TIER;
   return {
     tier: scope === UNSCOPED ? org.tier : approved,
     orgOverrides: limitsByModel(org.overrides, scope),
   };
+}
+
+export async function readCeiling(
+  tx: Transaction,
+  orgId: string,
+  scope: string,
+): Promise<CeilingSources> {
+  const org = await tx.organization.findUniqueOrThrow({
+    where: { id: orgId },
+    include: WITH_CEILING,
+  });
+  return ceilingOf(org, scope);
 }
 
 export function limitSourcesOf(

@@ -12,7 +12,7 @@ import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
 import { type ResolvedLimits, resolveLimits } from '../directory/limit-sources.js';
 import { byModel, type Page, pageOf } from '../http/paging.js';
-import { found, Problem, type ProblemCode } from '../http/problem.js';
+import { Problem, type ProblemCode } from '../http/problem.js';
 import type { ScopePageQuery } from '../rate-limits/limits.dto.js';
 import { overrideName } from '../rate-limits/override-change.js';
 import { type ProjectAddress, readSources } from '../rate-limits/project-sources.js';
@@ -53,8 +53,7 @@ export class GuaranteesService {
   ): Promise<GuaranteeDto> {
     const { rpm = 0, tpm = 0, lendWhenIdle = false } = dto;
     if (rpm + tpm === 0) throw Problem.invalid('tpm', 'or rpm must be above 0');
-    const catalogue = await this.directory.latestCatalogue();
-    const entry = found(catalogue.find(named.model), 'model');
+    const { catalogue, entry } = await this.directory.latestModel(named.model);
     return this.changes.make(actor, async ({ tx, record }) => {
       const sources = await readSources(tx, projectId, named.scope);
       const { orgId, scope } = sources;
@@ -92,7 +91,7 @@ export class GuaranteesService {
   }
 
   async delete(actor: Actor, { projectId, ...named }: ProjectAddress): Promise<void> {
-    const { model } = found((await this.directory.latestCatalogue()).find(named.model), 'model');
+    const { model } = (await this.directory.latestModel(named.model)).entry;
     await this.changes.make(actor, async ({ tx, record }) => {
       const { orgId, scope } = await readSources(tx, projectId, named.scope);
       const where = { projectId, scope, model };

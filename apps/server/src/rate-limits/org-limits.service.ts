@@ -10,9 +10,8 @@ import {
 } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
-import { ceilingOf, WITH_CEILING } from '../directory/limit-sources.js';
+import { readCeiling } from '../directory/limit-sources.js';
 import { byModel, type Page, pageOf } from '../http/paging.js';
-import { found } from '../http/problem.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import type { OrgRateLimitDto, ScopePageQuery } from './limits.dto.js';
 import { refuseUncounted } from './uncounted.js';
@@ -42,10 +41,8 @@ export class OrgLimitsService {
   }
 
   async get({ orgId, model, scope }: Address): Promise<OrgRateLimitDto> {
-    const catalogue = await this.directory.latestCatalogue();
-    const [item] = await this.describe(orgId, scope, catalogue, [
-      found(catalogue.find(model), 'model'),
-    ]);
+    const { catalogue, entry } = await this.directory.latestModel(model);
+    const [item] = await this.describe(orgId, scope, catalogue, [entry]);
     return item as OrgRateLimitDto;
   }
 
@@ -56,7 +53,7 @@ export class OrgLimitsService {
 
   /** With no limits given, the tier's hold again. */
   async replace(actor: Actor, { orgId, ...named }: Address, limits: Limits): Promise<void> {
-    const entry = found((await this.directory.latestCatalogue()).find(named.model), 'model');
+    const { entry } = await this.directory.latestModel(named.model);
     const { model } = entry;
     refuseUncounted(entry.profile, limits, '');
     await this.changes.make(actor, async ({ tx, record }) => {
@@ -78,11 +75,7 @@ export class OrgLimitsService {
   ): Promise<OrgRateLimitDto[]> {
     const { prisma } = this.database;
     const scope = await usableScope(prisma, orgId, scopeName);
-    const org = await prisma.organization.findUniqueOrThrow({
-      where: { id: orgId },
-      include: WITH_CEILING,
-    });
-    const { tier, orgOverrides } = ceilingOf(org, scope);
+    const { tier, orgOverrides } = await readCeiling(prisma, orgId, scope);
     const project = { orgId, deletedAt: null };
     const projectCount = await prisma.project.count({ where: project });
     const overrides = new Map<string, Limits[]>(models.map(({ model }) => [model, []]));

@@ -11,10 +11,9 @@ import {
 } from '#policy';
 import { Activity } from '../activity/activity.js';
 import { Directory } from '../directory/directory.js';
-import { ceilingOf, WITH_CEILING } from '../directory/limit-sources.js';
+import { readCeiling } from '../directory/limit-sources.js';
 import { guaranteeOf } from '../guarantees/guarantees.dto.js';
 import { guaranteesIn, type Pool } from '../guarantees/read-guarantees.js';
-import { found } from '../http/problem.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import { Clock } from '../startup/runtime.js';
 import { LiveUse } from './live-use.js';
@@ -36,15 +35,10 @@ export class SharesService {
 
   async of(orgId: string, modelName: string, query: SharesQuery): Promise<SharesDto> {
     const { prisma } = this.database;
-    const catalogue = await this.directory.latestCatalogue();
-    const entry = found(catalogue.find(modelName), 'model');
+    const { catalogue, entry } = await this.directory.latestModel(modelName);
     const { model } = entry;
     const scope = await usableScope(prisma, orgId, query.scope);
-    const org = await prisma.organization.findUniqueOrThrow({
-      where: { id: orgId },
-      include: WITH_CEILING,
-    });
-    const { tier, orgOverrides } = ceilingOf(org, scope);
+    const { tier, orgOverrides } = await readCeiling(prisma, orgId, scope);
     const ceiling = catalogue.orgLimits(entry, tier, orgOverrides.get(model));
     const projects = await prisma.$queryRaw<{ id: string; name: string; custom: Limits | null }[]>`
       SELECT id, name, limits AS custom FROM projects

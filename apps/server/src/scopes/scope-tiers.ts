@@ -1,5 +1,5 @@
 import type { Transaction } from '#database';
-import { ceilingOf, WITH_CEILING } from '../directory/limit-sources.js';
+import { readCeiling } from '../directory/limit-sources.js';
 import { Problem } from '../http/problem.js';
 
 export function invalidTier(message: string): Problem {
@@ -12,11 +12,7 @@ export async function demandTier(tx: Transaction, level: number): Promise<void> 
 }
 
 export async function tierIn(tx: Transaction, orgId: string, scope: string): Promise<number> {
-  const org = await tx.organization.findUniqueOrThrow({
-    where: { id: orgId },
-    include: WITH_CEILING,
-  });
-  return ceilingOf(org, scope).tier;
+  return (await readCeiling(tx, orgId, scope)).tier;
 }
 
 export async function setScopeTier(

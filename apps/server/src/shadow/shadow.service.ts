@@ -54,8 +54,7 @@ export class ShadowService {
     { projectId, ...named }: ProjectAddress,
     limits: Limits,
   ): Promise<string> {
-    const catalogue = await this.directory.latestCatalogue();
-    const entry = found(catalogue.find(named.model), 'model');
+    const { catalogue, entry } = await this.directory.latestModel(named.model);
     refuseUncounted(entry.profile, limits, '');
     await this.changes.make(actor, async ({ tx, record }) => {
       const sources = await readSources(tx, projectId, named.scope);

@@ -5,18 +5,12 @@ import {
   type Guarantee,
   GUARANTEED_DIMENSIONS,
   type Limits,
-  parseAmount,
 } from '#policy';
+import { readAmount } from '../cli/limit-options.js';
 import { projectKey } from './project-key.js';
 
 /** A comma before a digit is part of an amount. */
 const BETWEEN_SETTINGS = /,(?!\d)/;
-
-export function readAmount(text: string): number {
-  const { amount, error = 'Enter an amount, such as 300k.' } = parseAmount(text);
-  if (amount === undefined) throw new InvalidArgumentError(error);
-  return amount;
-}
 
 export function readEncoding(label: string): string {
   try {

@@ -1,24 +1,17 @@
 import type { Command } from 'commander';
-import { type Amounts, DIMENSION_UNITS, GUARANTEED_DIMENSIONS } from '#policy';
+import { type Amounts, GUARANTEED_DIMENSIONS } from '#policy';
 import {
   adminCommand,
   type AdminOptions,
   clientFor,
   destructiveCommand,
 } from '../admin-command.js';
-import { readAmount } from '../amount-option.js';
 import { type AdminClient, allOf, dataOf, type Schemas } from '../api.js';
 import { CommandError } from '../command-error.js';
+import { addAmountOptions, addHolderOptions } from '../limit-options.js';
 import { printDone, printJson, printList } from '../output.js';
 import { limitsOf } from '../tenant-limits.js';
-import {
-  describe,
-  findProject,
-  orgOption,
-  projectOption,
-  scopeOption,
-  type TenantOptions,
-} from '../tenants.js';
+import { describe, findProject, type TenantOptions } from '../tenants.js';
 import { confirm } from '../terminal.js';
 
 const ROUTE = '/admin/v1/projects/{project}/guarantees';
@@ -43,10 +36,8 @@ export function guaranteesCommand(program: Command): void {
   ).action(set);
   destructiveCommand(guarantees, 'remove <model>', 'end a guarantee').action(remove);
 
-  for (const command of guarantees.commands)
-    command.addOption(projectOption()).addOption(orgOption()).addOption(scopeOption());
-  for (const dimension of GUARANTEED_DIMENSIONS)
-    setCommand.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readAmount);
+  addHolderOptions(guarantees);
+  addAmountOptions(setCommand, GUARANTEED_DIMENSIONS);
   setCommand
     .option('--lend-when-idle', 'let others use it while the project has been silent for a minute')
     .option('--no-lend-when-idle', 'never lend it');

@@ -1,23 +1,21 @@
 import type { Command } from 'commander';
-import { type Dimension, DIMENSION_UNITS, DIMENSIONS, type Limits } from '#policy';
+import { type Dimension, DIMENSIONS, type Limits } from '#policy';
 import {
   adminCommand,
   type AdminOptions,
   clientFor,
   destructiveCommand,
 } from '../admin-command.js';
-import { readAmount } from '../amount-option.js';
 import { CommandError } from '../command-error.js';
+import {
+  addAmountOptions,
+  addHolderOptions,
+  demandAnAmount,
+  readAmount,
+} from '../limit-options.js';
 import { type Columns, printDone, printJson, printList } from '../output.js';
 import { limitsOf, type ModelLimits } from '../tenant-limits.js';
-import {
-  describe,
-  findTenant,
-  orgOption,
-  projectOption,
-  scopeOption,
-  type TenantOptions,
-} from '../tenants.js';
+import { describe, findTenant, type TenantOptions } from '../tenants.js';
 import { confirm } from '../terminal.js';
 
 const INHERIT = 'inherit';
@@ -45,11 +43,8 @@ export function limitsCommand(program: Command): void {
     "drop a model's override; with no model, all of a project's, in every scope unless one is named",
   ).action(reset);
 
-  for (const command of limits.commands) {
-    command.addOption(projectOption()).addOption(orgOption()).addOption(scopeOption());
-  }
-  for (const dimension of DIMENSIONS)
-    setCommand.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readOverride);
+  addHolderOptions(limits);
+  addAmountOptions(setCommand, DIMENSIONS, readOverride);
 }
 
 async function list(model: string | undefined, options: Options): Promise<void> {
@@ -60,8 +55,7 @@ async function list(model: string | undefined, options: Options): Promise<void> 
 }
 
 async function set(model: string, options: Options): Promise<void> {
-  if (DIMENSIONS.every((dimension) => options[dimension] === undefined))
-    throw new CommandError(`Give at least one of --${DIMENSIONS.join(', --')}.`);
+  demandAnAmount(options);
   const api = clientFor(options);
   const limits = limitsOf(api, await findTenant(api, options), options.scope);
   const { custom } = await limits.get(model);

@@ -1,23 +1,15 @@
 import type { Command } from 'commander';
-import { DIMENSION_UNITS, DIMENSIONS, type Limits } from '#policy';
+import { DIMENSIONS, type Limits } from '#policy';
 import {
   adminCommand,
   type AdminOptions,
   clientFor,
   destructiveCommand,
 } from '../admin-command.js';
-import { readAmount } from '../amount-option.js';
 import { allOf, dataOf, type Schemas } from '../api.js';
-import { CommandError } from '../command-error.js';
+import { addAmountOptions, addHolderOptions, demandAnAmount } from '../limit-options.js';
 import { printDone, printJson, printList } from '../output.js';
-import {
-  describe,
-  findProject,
-  orgOption,
-  projectOption,
-  scopeOption,
-  type TenantOptions,
-} from '../tenants.js';
+import { describe, findProject, type TenantOptions } from '../tenants.js';
 import { confirm } from '../terminal.js';
 
 const ROUTE = '/admin/v1/projects/{project}/shadow-limits';
@@ -39,10 +31,8 @@ export function shadowCommand(program: Command): void {
   ).action(set);
   destructiveCommand(shadow, 'remove <model>', 'end a trial and drop its counts').action(remove);
 
-  for (const command of shadow.commands)
-    command.addOption(projectOption()).addOption(orgOption()).addOption(scopeOption());
-  for (const dimension of DIMENSIONS)
-    setCommand.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readAmount);
+  addHolderOptions(shadow);
+  addAmountOptions(setCommand, DIMENSIONS);
 }
 
 async function list(options: Options): Promise<void> {
@@ -56,8 +46,7 @@ async function list(options: Options): Promise<void> {
 }
 
 async function set(model: string, options: Options): Promise<void> {
-  if (DIMENSIONS.every((dimension) => options[dimension] === undefined))
-    throw new CommandError(`Give at least one of --${DIMENSIONS.join(', --')}.`);
+  demandAnAmount(options);
   const api = clientFor(options);
   const path = { project: (await findProject(api, options)).id, model };
   const body: Limits = Object.fromEntries(DIMENSIONS.map((name) => [name, options[name]]));

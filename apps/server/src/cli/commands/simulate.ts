@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
 import { DIMENSION_UNITS, DIMENSIONS, PROFILES } from '#policy';
-import { readAmount, readEncoding, readGuarantee, readProjectLimit } from '../../simulate/flags.js';
+import { readEncoding, readGuarantee, readProjectLimit } from '../../simulate/flags.js';
 import { DATE_ORDERS, MS_PER_UNIT } from '../../simulate/log/time-format.js';
 import type { SimulateOptions } from '../../simulate/run.js';
 import { adminCommand } from '../admin-command.js';
+import { readAmount } from '../limit-options.js';
 
 export function simulateCommand(program: Command): void {
   const command = adminCommand(program, 'simulate', 'replay a log of calls against limits')

@@ -6,7 +6,8 @@ export default defineConfig(({ mode }) => ({
     alias: [{ find: /^#(\w+)$/, replacement: `${import.meta.dirname}/libs/$1/src/index.ts` }],
   },
   test: {
-    include: [`{apps,libs}/*/{src,test}/**/*.${mode === 'soak' ? 'soak' : 'spec'}.ts`],
+    // `--mode soak` and `--mode package` run the files that end so, which want the machine to themselves.
+    include: [`{apps,libs}/*/{src,test}/**/*.${mode === 'test' ? 'spec' : mode}.ts`],
     globalSetup: 'libs/harness/src/report-skips.ts',
     maxWorkers: 2,
     testTimeout: 60_000,

@@ -3,7 +3,8 @@ import { expect, it } from 'vitest';
 
 it('the built server imports no package that a production install would lack', () => {
   const shipped = readdirSync('dist', { recursive: true }).filter(
-    (file) => file.endsWith('.js') && !file.includes('harness'),
+    // The console is a bundle for browsers, which the server just sends.
+    (file) => file.endsWith('.js') && !file.includes('harness') && !file.startsWith('console/'),
   );
   const imported = shipped.flatMap((file) =>
     [

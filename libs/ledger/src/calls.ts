@@ -23,7 +23,7 @@ export function columnOf(field: string): string {
 
 const ACCOUNT_FIELDS = ['orgId', 'projectId', 'keyId', 'model', 'scope'] as const;
 
-export const CALL_COLUMNS = [...ACCOUNT_FIELDS, ...USAGE_FIELDS].map(columnOf).join(', ');
+const CALL_COLUMNS = [...ACCOUNT_FIELDS, ...USAGE_FIELDS].map(columnOf).join(', ');
 
 /** Makes rows of the parameters that `callArrays` gives. */
 export const UNNEST_CALLS = `

@@ -1,7 +1,7 @@
 import type { Cluster, Redis } from 'ioredis';
-import { type Database, isOutage, Overloaded, SerialBatcher } from '#database';
+import { type Database, isOutage, Overloaded, SerialBatcher, sharedRuns } from '#database';
 import { isAmount, RESERVATION_LIFE_MS, USAGE_FIELDS } from '#policy';
-import { type Call, CALL_COLUMNS, callArrays, UNNEST_CALLS } from './calls.js';
+import { type Call, callArrays } from './calls.js';
 import { RecentIds } from './recent-ids.js';
 import { Spill } from './spill.js';
 
@@ -11,29 +11,16 @@ const MAX_PER_STATEMENT = 2000;
 /** So that a drain ends even while other replicas keep spilling. */
 const MAX_STATEMENTS_PER_DRAIN = 50;
 
-// Rows go in key order, so that two replicas with the same settles cannot deadlock.
-// A release is remembered like any settle, but has no usage to keep.
-const INSERT = `
-  WITH sent AS (${UNNEST_CALLS}), fresh AS (
-    INSERT INTO settled_reservations (admitted_at, id)
-    SELECT admitted_at, id::uuid FROM sent ORDER BY 1, 2
-    ON CONFLICT DO NOTHING
-    RETURNING replace(id::text, '-', '') AS id
-  ), kept AS (
-    INSERT INTO settles (admitted_at, id, ${CALL_COLUMNS})
-    SELECT admitted_at, id::uuid, ${CALL_COLUMNS} FROM sent JOIN fresh USING (id)
-    WHERE input_tokens + output_tokens + pixels > 0
-  )
-  SELECT id FROM sent EXCEPT ALL SELECT id FROM fresh`;
+// The function is defined by a migration, and takes the parameters that `callArrays` gives.
+const INSERT =
+  'SELECT id FROM store_settles($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) AS id';
 
 /** Stores each reservation's usage once, however often and wherever it is sent. */
 export class Settles {
   private readonly batcher = new SerialBatcher(MAX_PER_STATEMENT, (settles: Call[]) =>
     this.keep(settles),
   );
-  private readonly drains = new SerialBatcher<null, null>(Infinity, (asks) =>
-    this.drain().then(() => asks),
-  );
+  private readonly drains = sharedRuns(() => this.drain());
   readonly spill: Spill | undefined;
   /** While Postgres cannot be asked, these are still known to be in it. */
   private readonly committed = new RecentIds();
@@ -65,7 +52,7 @@ export class Settles {
 
   /** Moves what has spilled to Postgres, if both are there. */
   async catchUp(): Promise<void> {
-    await this.drains.add(null);
+    await this.drains();
   }
 
   /** Not while settles may wait in the spill, which could be copies of those that it would forget. */

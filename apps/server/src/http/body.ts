@@ -60,6 +60,12 @@ export function readBody(
     if (request.destroyed) throw cutShort();
     if (expect && request.httpVersion === '1.1') response.writeContinue();
 
+    // A small body has usually come along with its headers, and then needs no timer or listener.
+    if (leased > 0 && request.readableLength === leased) {
+      resolve(request.read() as Buffer);
+      return;
+    }
+
     // One buffer, since a body may come a byte at a time, and each chunk costs a hundred more.
     let body: Buffer | undefined;
     let length = 0;

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
 import { type Refusal, scopeNamed, type Standings, usageFault } from '#policy';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
@@ -18,8 +19,17 @@ import { QuotaService } from './quota.service.js';
 import type { Reservation } from './reservation.js';
 import { ReservationSeal } from './reservation-seal.js';
 
+/**
+ * Enough to keep Redis busy. With more, their calls would outlive the young generation of the
+ * heap, which halves the rate, and would stand in the way of single calls.
+ */
+const LARGE_BATCHES_AT_ONCE = 4;
+const LARGE_BATCH = 64;
+
 export type Decision =
   (Refusal & { requestId: string }) | { allowed: true; reservation: string; limits: Standings };
+
+type FoundKey = KeyRecord | Problem | undefined;
 
 interface Settled {
   readonly duplicate: boolean;
@@ -33,6 +43,8 @@ function undecided(error: unknown): ProblemDto & { allowed: false } {
 /** The quota service for callers in another process, who hold reservations as signed strings. */
 @Injectable()
 export class DecisionApi {
+  private readonly inTurn = pLimit(LARGE_BATCHES_AT_ONCE);
+
   constructor(
     private readonly directory: Directory,
     private readonly quota: QuotaService,
@@ -71,20 +83,16 @@ export class DecisionApi {
     }
     const settled = await Promise.all(settle.map((request) => this.settle(request)));
     // Every key is found first, or a call with a cached key would overtake the ones before it.
-    const found = await Promise.all(admit.map(({ apiKey }) => this.keyOrOutage(apiKey)));
-    const admitted = admit.some(({ maxWaitMs }) => maxWaitMs)
-      ? new Array<Reservation>()
-      : undefined;
-    const decisions = admit.map(async (request, index) => {
-      const key = found[index];
-      if (key instanceof Problem) return undecided(key);
-      const decision = this.decide(key, request, call, admitted);
-      // An outage during one call's wait must not lose the reservations of those beside it.
-      return admitted ? decision.catch(undecided) : decision;
-    });
-    const answers = await Promise.all(decisions);
-    if (admitted && hasLeft(call))
-      await Promise.all(admitted.map((reservation) => this.waiting.withdraw(reservation)));
+    const { keys } = this.directory;
+    let found: FoundKey[] = admit.map(({ apiKey }) => keys.cached(apiKey));
+    if (found.includes(undefined))
+      found = await Promise.all(admit.map(({ apiKey }) => this.keyOrOutage(apiKey)));
+    const waits = admit.some(({ maxWaitMs }) => maxWaitMs);
+    const decideAll = (): Promise<(Decision | ProblemDto)[]> =>
+      this.decideAll(admit, found, call, waits);
+    const answers = await (admit.length > LARGE_BATCH && !waits
+      ? this.inTurn(decideAll)
+      : decideAll());
     return {
       admit: answers,
       settle: settled.map((answer) =>
@@ -94,8 +102,29 @@ export class DecisionApi {
   }
 
   /** A key that only Postgres could tell must not fail the calls beside it, whose keys are cached. */
-  private keyOrOutage(secret: string): Promise<KeyRecord | Problem | undefined> {
+  private keyOrOutage(secret: string): Promise<FoundKey> {
     return this.directory.keys.find(secret).catch(databaseAway);
+  }
+
+  private async decideAll(
+    requests: AdmitRequest[],
+    keys: FoundKey[],
+    call: Call,
+    waits: boolean,
+  ): Promise<(Decision | ProblemDto)[]> {
+    const admitted = waits ? new Array<Reservation>() : undefined;
+    const answers = await Promise.all(
+      requests.map((request, index): Promise<Decision | ProblemDto> => {
+        const key = keys[index];
+        if (key instanceof Problem) return Promise.resolve(undecided(key));
+        const decision = this.decide(key, request, call, admitted);
+        // An outage during one call's wait must not lose the reservations of those beside it.
+        return admitted ? decision.catch(undecided) : decision;
+      }),
+    );
+    if (admitted && hasLeft(call))
+      await Promise.all(admitted.map((reservation) => this.waiting.withdraw(reservation)));
+    return answers;
   }
 
   /** `admitted` collects the reservation. */

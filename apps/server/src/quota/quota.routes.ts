@@ -61,10 +61,16 @@ export class QuotaRoutes {
     plane.add(
       'POST',
       '/v1/quota/batch',
-      this.route(compileCheck(batchRequest), async (request, call) => ({
-        status: 200,
-        body: JSON.stringify(await this.api.batch(request, call)),
-      })),
+      this.route(compileCheck(batchRequest), async (request, call) => {
+        const { admit, settle } = await this.api.batch(request, call);
+        const admits = admit.map((answer) =>
+          'reservation' in answer ? writeAdmitted(answer) : JSON.stringify(answer),
+        );
+        return {
+          status: 200,
+          body: `{"admit":[${admits.join()}],"settle":${JSON.stringify(settle)}}`,
+        };
+      }),
     );
   }
 
@@ -79,8 +85,9 @@ export class QuotaRoutes {
       word: problemAnswer,
       async serve(call) {
         const { authorization, 'content-type': type = '' } = call.request.headers;
-        const caller =
-          authenticator.known(authorization) ?? (await authenticator.authenticate(authorization));
+        // Awaited even if known: by then Node has parsed a body that came along with the headers.
+        const caller = await (authenticator.known(authorization) ??
+          authenticator.authenticate(authorization));
         call.caller = caller;
         demand(caller, 'quota:decide');
         if (!JSON_TYPE.test(type)) throw notJson();

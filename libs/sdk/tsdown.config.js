@@ -35,7 +35,7 @@ export default defineConfig({
   deps: { onlyBundle: BUNDLED },
   // Leaves out the parts of the policy that the SDK never calls, and what they import.
   treeshake: {
-    moduleSideEffects: [{ test: /libs.(policy|dialects)|decimal\.js/, sideEffects: false }],
+    moduleSideEffects: [{ test: /libs.(kernel|policy|dialects)|decimal\.js/, sideEffects: false }],
   },
   plugins: [licences],
 });

@@ -122,6 +122,19 @@ describe('a guarantee', () => {
       expect((await api.admit(key, 5, { model: 'chatter' })).status).toBe(200);
   });
 
+  it("that passes from one project to another leaves a third's whole", async () => {
+    const { api, clock } = server;
+    const [first, third] = await twoProjects({ rpm: 10 });
+    const [second, noisy] = await times(2, () => api.createProject(first.orgId));
+    await Promise.all([guarantee(first, { rpm: 4 }), guarantee(third, { rpm: 4 })]);
+    clock.advance(61_000);
+    expect(await admitted(first, 4)).toBe(4);
+    await api.must('DELETE', `/projects/${first.id}/guarantees/voyage-4`);
+    await guarantee(second, { rpm: 4 });
+    expect((await admitted(noisy, 10)) + (await admitted(second, 10))).toBe(2);
+    expect(await admitted(third, 10)).toBe(4);
+  });
+
   it('is refused if it could not be kept, also when two are set at once', async () => {
     const { api } = server;
     const [a, b] = await twoProjects({ rpm: 10 });

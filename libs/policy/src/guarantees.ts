@@ -20,6 +20,8 @@ export interface Guarantees {
   /** Summed over those that do not lend. */
   readonly fixed: Amounts;
   readonly own: Guarantee | undefined;
+  /** When any of them was last set or raised. */
+  readonly raisedAt?: number;
 }
 
 /** A bucket has no minute to divide. */
@@ -83,7 +85,7 @@ function plan(level: Level, rule: Rule, tag: string, { rpm, tpm }: Amounts): Met
 /** The meters to put at the end of a project's list, in every project of an organization that has guarantees. */
 export function planPool(
   ceiling: Limits,
-  { all, fixed, own }: Guarantees,
+  { all, fixed, own, raisedAt = 0 }: Guarantees,
   profile: Profile = 'standard',
 ): MeterPlan[] {
   const charge =
@@ -92,11 +94,13 @@ export function planPool(
   const [held, guaranteed] = [shrunk(fixed, all, ceiling), own && shrunk(own, all, ceiling)];
   const heldForOthers = held.tpm - (guaranteed && !own?.lendWhenIdle ? guaranteed.tpm : 0);
   // Use that an ended or lowered guarantee covered must not pass for that of the others, or their
-  // unused part would be given away. So other sums start another window, and older use counts as shared.
-  const sums = [all.rpm, all.tpm, fixed.rpm, fixed.tpm].map((sum) => sum.toString(36)).join('_');
+  // unused part would be given away. So each change starts another window, and older use counts as shared.
+  const terms = [all.rpm, all.tpm, fixed.rpm, fixed.tpm, Math.round(raisedAt)]
+    .map((term) => term.toString(36))
+    .join('_');
   const plans: MeterPlan[] = [
     {
-      ...plan('organization', SHARED, `covered${sums}`, whole),
+      ...plan('organization', SHARED, `covered${terms}`, whole),
       charge,
       requests: 'rpm',
       tokens: 'tpm',

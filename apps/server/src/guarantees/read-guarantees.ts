@@ -18,16 +18,23 @@ export interface GuaranteeRow extends Pool, Guarantee {
 export class PoolGuarantees {
   readonly byProject = new Map<string, GuaranteeRow>();
   all = NO_AMOUNTS;
+  private raisedAt = 0;
   private fixed = NO_AMOUNTS;
 
   add(row: GuaranteeRow): void {
     if (row.projectId) this.byProject.set(row.projectId, row);
+    this.raisedAt = Math.max(this.raisedAt, row.raisedAt ?? 0);
     this.all = addUp([this.all, row]);
     if (!row.lendWhenIdle) this.fixed = addUp([this.fixed, row]);
   }
 
   seenBy(projectId: string): Guarantees {
-    return { all: this.all, fixed: this.fixed, own: this.byProject.get(projectId) };
+    return {
+      all: this.all,
+      fixed: this.fixed,
+      own: this.byProject.get(projectId),
+      raisedAt: this.raisedAt,
+    };
   }
 }
 

@@ -1,4 +1,11 @@
-import { type Refusal, REFUSAL_STATUS, type Standing, type Standings } from '#policy';
+import {
+  type Refusal,
+  REFUSAL_STATUS,
+  REQUEST_DIMENSIONS,
+  type Standings,
+  tightest,
+  TOKEN_DIMENSIONS,
+} from '#policy';
 
 export type ResponseHeaders = Record<string, string>;
 
@@ -12,26 +19,16 @@ export const MAX_WAIT_HEADER = 'x-tokenweir-max-wait-ms';
 /** A minute's window, and some to spare. */
 export const LONGEST_WAIT_MS = 65_000;
 
-/** A header has room for one dimension: the first, unless another has less left. */
-export function tightest(...standings: (Standing | undefined)[]): Standing | undefined {
-  return standings.reduce((least, next) =>
-    next && (!least || next.remaining < least.remaining) ? next : least,
-  );
-}
-
 /** Resets are in seconds, with `unit` after them. */
-export function rateLimitHeaders(
-  { rpm, tpm, rpd, tpd, itpm, otpm }: Standings,
-  unit: string,
-): ResponseHeaders {
+export function rateLimitHeaders(standings: Standings, unit: string): ResponseHeaders {
   const headers: ResponseHeaders = {};
-  const requests = tightest(rpm, rpd);
+  const requests = tightest(standings, REQUEST_DIMENSIONS);
   if (requests) {
     headers['x-ratelimit-limit-requests'] = `${requests.limit}`;
     headers['x-ratelimit-remaining-requests'] = `${requests.remaining}`;
     headers['x-ratelimit-reset-requests'] = `${requests.resetMs / 1000}${unit}`;
   }
-  const tokens = tightest(tpm, tpd, itpm, otpm);
+  const tokens = tightest(standings, TOKEN_DIMENSIONS);
   if (tokens) {
     headers['x-ratelimit-limit-tokens'] = `${tokens.limit}`;
     headers['x-ratelimit-remaining-tokens'] = `${tokens.remaining}`;

@@ -10,6 +10,19 @@ export const DIMENSION_UNITS: Record<Dimension, string> = {
   otpm: 'output tokens per minute',
 };
 
+const COUNTS: Record<Dimension, 'requests' | 'input' | 'output' | 'input and output'> = {
+  rpm: 'requests',
+  tpm: 'input and output',
+  rpd: 'requests',
+  tpd: 'input and output',
+  itpm: 'input',
+  otpm: 'output',
+};
+export const REQUEST_DIMENSIONS = DIMENSIONS.filter((name) => COUNTS[name] === 'requests');
+export const TOKEN_DIMENSIONS = DIMENSIONS.filter((name) => COUNTS[name] !== 'requests');
+/** Those in which a call needs room for its tokens before it is admitted. */
+export const INPUT_DIMENSIONS = TOKEN_DIMENSIONS.filter((name) => COUNTS[name] !== 'output');
+
 /** A dimension that is left out has no limit, or in an override is inherited. */
 export type Limits = Partial<Record<Dimension, number>>;
 

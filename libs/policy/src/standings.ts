@@ -17,6 +17,19 @@ export interface Standing {
 }
 export type Standings = Partial<Record<Dimension, Standing>>;
 
+/** The first of `dimensions` that has a limit, unless another has less left. */
+export function tightest(
+  standings: Standings,
+  dimensions: readonly Dimension[],
+): Standing | undefined {
+  let least: Standing | undefined;
+  for (const dimension of dimensions) {
+    const next = standings[dimension];
+    if (next && (!least || next.remaining < least.remaining)) least = next;
+  }
+  return least;
+}
+
 /** Per dimension, how the meter with the least room stands. */
 export function tighterStandings(
   meters: readonly MeterPlan[],

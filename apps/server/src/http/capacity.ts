@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Settings } from '../startup/settings.js';
 import { type Exchange, whenOver } from './exchange.js';
+import { Holdings } from './holdings.js';
 import { Shed, type ShedReason } from './problem.js';
 
 /** Stands for a call's sockets, parsers and promises, so that one budget bounds calls and bytes. */
@@ -27,15 +28,15 @@ export function noRoom(reason: ShedReason = 'memory'): Shed {
  */
 @Injectable()
 export class Capacity {
-  private freeBytes: number;
-  private readonly heldBy = new Map<string, number>();
+  private readonly bufferBytes: number;
+  private readonly held = new Holdings();
 
   constructor({ bufferBytes }: Settings) {
-    this.freeBytes = bufferBytes;
+    this.bufferBytes = bufferBytes;
   }
 
   get free(): number {
-    return this.freeBytes;
+    return this.bufferBytes - this.held.total;
   }
 
   /** The lease lasts until the work is done and the answer has left. */
@@ -46,9 +47,9 @@ export class Capacity {
   ): Promise<Result> {
     let leased = 0;
     const take = (bytes: number, share: number): boolean => {
-      if ((this.heldBy.get(holder) ?? 0) + bytes > share * (this.freeBytes - bytes)) return false;
+      if (this.held.of(holder) + bytes > share * (this.free - bytes)) return false;
       leased += bytes;
-      this.add(holder, bytes);
+      this.held.add(holder, bytes);
       return true;
     };
     if (!take(BYTES_PER_CALL, 1)) throw noRoom();
@@ -59,15 +60,8 @@ export class Capacity {
       });
     } finally {
       whenOver(exchange, () => {
-        this.add(holder, -leased);
+        this.held.add(holder, -leased);
       });
     }
-  }
-
-  private add(holder: string, bytes: number): void {
-    const held = (this.heldBy.get(holder) ?? 0) + bytes;
-    if (held === 0) this.heldBy.delete(holder);
-    else this.heldBy.set(holder, held);
-    this.freeBytes -= bytes;
   }
 }

@@ -1,4 +1,12 @@
-import { Backlog, type Holder, meterKey, type MeterSpec } from '#counters';
+import {
+  Backlog,
+  type Counting,
+  type Holder,
+  meterKey,
+  type MeterSpec,
+  type Verdict,
+} from '#counters';
+import type { Obstacle } from '#kernel';
 import { type Limits, type MeterPlan, type Model, planMeters } from '#policy';
 import { Problem } from '../http/problem.js';
 
@@ -22,6 +30,15 @@ export function keyOf(
 
 export function isDayMeter({ spanMs }: MeterPlan): boolean {
   return spanMs > 60_000;
+}
+
+/** A call to a blocked model is charged to no meter, not even to one that counts refusals. */
+export async function blockedVerdict(
+  counters: Counting,
+  meters: readonly BoundMeter[],
+  block: Obstacle,
+): Promise<Verdict> {
+  return { obstacle: block, readings: await counters.read(meters) };
 }
 
 export function countersAway(error: unknown): never {

@@ -28,7 +28,7 @@ import { Shadows } from '../shadow/shadows.js';
 import { Clock } from '../startup/runtime.js';
 import { DayWindows } from './day-windows.js';
 import { type Grant, grantFor } from './grant.js';
-import { countersAway, keyOf } from './meters.js';
+import { blockedVerdict, countersAway, keyOf } from './meters.js';
 import type { Reservation } from './reservation.js';
 
 export interface Admission {
@@ -103,8 +103,7 @@ export class QuotaService {
     }
     const tokens = tokensToReserve(model, meters, estimate);
     let verdict: Promise<Verdict>;
-    if (block)
-      verdict = this.counters.read(meters).then((readings) => ({ obstacle: block, readings }));
+    if (block) verdict = blockedVerdict(this.counters, meters, block);
     else if (grant.countsDays) verdict = this.days.admit(grant, tokens, estimate.inputTokens);
     else verdict = this.counters.admit(meters, tokens, estimate.inputTokens);
     this.metrics.timeDecision(verdict);

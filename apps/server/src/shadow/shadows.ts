@@ -4,6 +4,7 @@ import { Counting } from '#counters';
 import { Database } from '#database';
 import { type Estimate, explain, findBlock, type Refusal, tokensToReserve } from '#policy';
 import type { Grant, Shadow } from '../quota/grant.js';
+import { blockedVerdict } from '../quota/meters.js';
 import type { Reservation } from '../quota/reservation.js';
 import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
@@ -68,7 +69,7 @@ export class Shadows implements OnModuleInit, OnApplicationShutdown {
     const block = findBlock(meters);
     const verdict = await (
       block
-        ? this.counters.read(meters).then((readings) => ({ obstacle: block, readings }))
+        ? blockedVerdict(this.counters, meters, block)
         : this.counters.admit(meters, tokens, estimate.inputTokens)
     ).catch(() => undefined);
     if (!verdict) return reservation;

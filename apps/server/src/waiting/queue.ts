@@ -1,4 +1,12 @@
-import { type Refusal, type Standings, tokensToReserve } from '#policy';
+import {
+  type Dimension,
+  INPUT_DIMENSIONS,
+  type Refusal,
+  REQUEST_DIMENSIONS,
+  type Standings,
+  tightest,
+  tokensToReserve,
+} from '#policy';
 import type { Grant } from '../quota/grant.js';
 import type { Clock } from '../startup/runtime.js';
 import { Alarm } from './alarm.js';
@@ -76,7 +84,7 @@ export class Queue {
     const turn = this.forecast?.turnOf(estimate, earliest) ?? earliest;
     const retryAfterMs = Math.max(1, (turn < Infinity ? turn : earliest) - now);
     const { dimension, level, limits } = this.obstacle;
-    const countsRequests = dimension === 'rpm' || dimension === 'rpd';
+    const countsRequests = dimension !== null && REQUEST_DIMENSIONS.includes(dimension);
     return {
       ...this.obstacle,
       message: `Calls are waiting for room in the ${level}'s limit for ${grant.account.model}, and pass in the order in which they came. Try again in ${retryAfterMs / 1000}s.`,
@@ -106,10 +114,10 @@ export class Queue {
   /** The front, and those behind it for whom the last admission left room, so that a long queue passes in few steps. */
   private fitting(room: Standings | undefined): Waiter[] {
     const { model, meters } = this.grant;
-    const least = (...dimensions: (keyof Standings)[]): number =>
-      room ? Math.min(...dimensions.map((name) => room[name]?.remaining ?? Infinity)) : 0;
-    const requests = least('rpm', 'rpd');
-    let tokens = least('tpm', 'tpd', 'itpm');
+    const left = (dimensions: readonly Dimension[]): number =>
+      room ? (tightest(room, dimensions)?.remaining ?? Infinity) : 0;
+    const requests = left(REQUEST_DIMENSIONS);
+    let tokens = left(INPUT_DIMENSIONS);
     const fitting: Waiter[] = [];
     for (const waiter of this.waiters) {
       tokens -= tokensToReserve(model, meters, waiter.estimate);

@@ -1,6 +1,13 @@
-import { isSpendRefusal, type Refusal, REFUSAL_STATUS } from '#policy';
+import {
+  isSpendRefusal,
+  type Refusal,
+  REFUSAL_STATUS,
+  REQUEST_DIMENSIONS,
+  tightest,
+  TOKEN_DIMENSIONS,
+} from '#policy';
 import { BEARER_KEYS, type Dialect, header } from '../dialect.js';
-import { type ResponseHeaders, tightest } from '../headers.js';
+import type { ResponseHeaders } from '../headers.js';
 
 const ERROR_TYPES: Record<number, string> = {
   401: 'authentication_error',
@@ -30,13 +37,13 @@ export const ANTHROPIC: Dialect = {
       request_id: requestId,
     });
   },
-  limitHeaders({ rpm, rpd, tpm, tpd, itpm, otpm }, now) {
+  limitHeaders(standings, now) {
     const headers: ResponseHeaders = {};
     const named = {
-      requests: tightest(rpm, rpd),
-      tokens: tightest(tpm, tpd, itpm, otpm),
-      'input-tokens': itpm,
-      'output-tokens': otpm,
+      requests: tightest(standings, REQUEST_DIMENSIONS),
+      tokens: tightest(standings, TOKEN_DIMENSIONS),
+      'input-tokens': standings.itpm,
+      'output-tokens': standings.otpm,
     };
     for (const [name, standing] of Object.entries(named)) {
       if (!standing) continue;

@@ -1,4 +1,5 @@
 import { readUsage } from '#dialects';
+import { INPUT_DIMENSIONS } from '#policy';
 import { type FetchOptions, pacedFetch } from './create-fetch.js';
 import { ActionRequiredError, GaveUpError, TokenweirError } from './errors.js';
 import { readFailure } from './failure.js';
@@ -97,8 +98,7 @@ function capsOf(options: EmbedOptions, told: ModelLimits | undefined): Caps {
     tokens: least(
       options.batchTokens,
       maxTokensPerRequest,
-      told?.limits.tpm?.limit,
-      told?.limits.tpd?.limit,
+      ...INPUT_DIMENSIONS.map((name) => told?.limits[name]?.limit),
     ),
     tokensPerText: options.params?.truncation === false ? Infinity : least(contextTokens),
   };

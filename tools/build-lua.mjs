@@ -1,29 +1,68 @@
 // Compiles the kernel and its Redis entry point into the one script that Redis runs.
+//
+// Redis runs a script from its first line on every call, and a bundle of modules would take longer
+// to set up than a decision takes. So the files are joined into one scope, which means that their
+// top-level names must differ, and named numbers are written out where they are used.
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import ts from 'typescript';
 import tstl from 'typescript-to-lua';
 
-/** The compiler does not follow the `.js` that Node wants in an import to its `.ts` source. */
-const plugin = {
-  moduleResolution: (name, importer) =>
-    name.endsWith('.js') ? resolve(dirname(importer), name.replace(/js$/, 'ts')) : undefined,
+const JOINED = resolve('libs/counters/src/lua/joined.ts');
+
+function withoutImportsAndExports(file) {
+  return file.statements
+    .filter((node) => !ts.isImportDeclaration(node) && !ts.isExportDeclaration(node))
+    .map((node) => node.getText(file).replace(/^export /, ''))
+    .join('\n');
+}
+
+/** A program lists each file after those that it imports. */
+function joinedProgram({ fileNames, options }) {
+  const files = ts.createProgram(fileNames, options).getSourceFiles();
+  const text = files.filter((file) => !file.isDeclarationFile).map(withoutImportsAndExports);
+  const host = ts.createCompilerHost(options);
+  const { readFile } = host;
+  host.readFile = (name) => (name === JOINED ? `${text.join('\n')}\nexport {};` : readFile(name));
+  const declarations = fileNames.filter((name) => name.endsWith('.d.ts'));
+  return ts.createProgram([...declarations, JOINED], options, host);
+}
+
+function namedNumber(declaration) {
+  const isConstant =
+    declaration &&
+    ts.isVariableDeclaration(declaration) &&
+    declaration.parent.flags & ts.NodeFlags.Const;
+  const value = isConstant && declaration.initializer;
+  return value && ts.isNumericLiteral(value) ? Number(value.text) : undefined;
+}
+
+const writeOutNumbers = {
+  visitors: {
+    [ts.SyntaxKind.Identifier](node, context) {
+      const value = namedNumber(context.checker.getSymbolAtLocation(node)?.valueDeclaration);
+      return value === undefined
+        ? context.superTransformExpression(node)
+        : tstl.createNumericLiteral(value, node);
+    },
+  },
 };
 
-let bundle;
-const { diagnostics } = tstl.transpileProject(
-  resolve('libs/counters/src/lua/tsconfig.json'),
-  { luaPlugins: [{ plugin }] },
-  (_path, text) => (bundle = text),
+const program = joinedProgram(
+  tstl.parseConfigFileWithSystem(resolve('libs/counters/src/lua/tsconfig.json')),
 );
-if (diagnostics.length > 0) {
-  console.error(ts.formatDiagnostics(diagnostics, ts.createCompilerHost({})));
+let lua;
+const { diagnostics } = new tstl.Transpiler().emit({
+  program,
+  plugins: [writeOutNumbers],
+  writeFile: (_path, text) => (lua = text),
+});
+const faults = [...ts.getPreEmitDiagnostics(program), ...diagnostics];
+if (faults.length > 0) {
+  console.error(ts.formatDiagnosticsWithColorAndContext(faults, ts.createCompilerHost({})));
   process.exit(1);
 }
 
-// Redis forbids reading the global `require` and has no `...` at the top level; the bundle uses both.
+// The compiler ends a module by returning its exports.
 mkdirSync('dist', { recursive: true });
-writeFileSync(
-  'dist/counters.lua',
-  `local require\nreturn (function(...)\n${bundle}\nend)().run()\n`,
-);
+writeFileSync('dist/counters.lua', lua.replace(/return ____exports\n$/, 'return run()\n'));

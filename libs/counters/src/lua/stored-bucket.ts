@@ -1,14 +1,14 @@
 import { type Bucket, fullBucket } from '#kernel';
 import { bucketLifeMs } from '../batch/bucket-life.js';
 
-const FORMAT = 'ddddd';
+const BUCKET_FORMAT = 'ddddd';
 
 export function loadBucket(key: string): Bucket {
   const bytes = redis.call('GETRANGE', key, '0', '-1');
   if (bytes === '') return fullBucket();
   const [at, requests, tokens, requestRate, tokenRate] = struct.unpack<
     [number, number, number, number, number]
-  >(FORMAT, bytes);
+  >(BUCKET_FORMAT, bytes);
   return { spanMs: 0, at, requests, tokens, requestRate, tokenRate, changed: false };
 }
 
@@ -18,6 +18,6 @@ export function saveBucket(key: string, bucket: Bucket): void {
     'PSETEX',
     key,
     `${bucketLifeMs(bucket)}`,
-    struct.pack(FORMAT, at, requests, tokens, requestRate, tokenRate),
+    struct.pack(BUCKET_FORMAT, at, requests, tokens, requestRate, tokenRate),
   );
 }

@@ -1,13 +1,13 @@
 import { type Claim, CLAIM_LIFE_MS, CLAIM_SPAN_MS, noClaim } from '#kernel';
 
-const FORMAT = 'ddddd';
+const CLAIM_FORMAT = 'ddddd';
 
 export function loadClaim(key: string): Claim {
   const bytes = redis.call('GETRANGE', key, '0', '-1');
   if (bytes === '') return noClaim();
   const [at, since, slot, requests, tokens] = struct.unpack<
     [number, number, number, number, number]
-  >(FORMAT, bytes);
+  >(CLAIM_FORMAT, bytes);
   return { spanMs: CLAIM_SPAN_MS, at, since, slot, requests, tokens, changed: false };
 }
 
@@ -16,6 +16,6 @@ export function saveClaim(key: string, { at, since, slot, requests, tokens }: Cl
     'PSETEX',
     key,
     `${CLAIM_LIFE_MS}`,
-    struct.pack(FORMAT, at, since, slot, requests, tokens),
+    struct.pack(CLAIM_FORMAT, at, since, slot, requests, tokens),
   );
 }

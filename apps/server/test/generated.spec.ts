@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { Activity } from '../src/activity/activity.js';
-import { GATEWAY_ROUTES } from '../src/gateway/gateway.routes.js';
+import { GATEWAY_ROUTES } from '../src/gateway/model-routes.js';
 import { Log } from '../src/startup/runtime.js';
 import { valuesOf } from './generated-values.js';
 import { makeThings, ROUTES } from './routes.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import pg from 'pg';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { countOf, OPERATOR_TOKEN, postHead, sendRaw, times } from '#harness';
-import { Pacer } from '../src/gateway/pacer.js';
+import { Pacer } from '../src/gateway/counting/pacer.js';
 import { CallPlane } from '../src/http/call-plane.js';
 import { Capacity } from '../src/http/capacity.js';
 import { Turns } from '../src/http/turns.js';
@@ -181,11 +181,19 @@ it('lets a large body pass those of an organization that has had its time', asyn
   const pacer = new Pacer();
   let hasLeft = false;
   pacer.charge('busy', 60_000);
-  const busy = pacer.turn('busy', () => hasLeft).then(() => 'busy');
-  const quiet = pacer.turn('quiet', () => false).then(() => 'quiet');
-  expect(await Promise.race([busy, quiet])).toBe('quiet');
+  const busy = pacer.turn(
+    'busy',
+    () => hasLeft,
+    () => ({ tookMs: 1, orgId: 'busy' }),
+  );
+  const quiet = pacer.turn(
+    'quiet',
+    () => false,
+    () => ({ tookMs: 1, orgId: 'quiet' }),
+  );
+  expect((await Promise.race([busy, quiet])).orgId).toBe('quiet');
   hasLeft = true;
-  await busy;
+  expect(await busy).toBeUndefined();
 });
 
 it('gives the next its turn after work that failed', async () => {

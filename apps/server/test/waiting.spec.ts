@@ -3,7 +3,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { Counting } from '#counters';
 import { countOf, hasRedis, OPERATOR_TOKEN, times } from '#harness';
 import { Directory } from '../src/directory/directory.js';
-import { GATEWAY_ROUTES } from '../src/gateway/gateway.routes.js';
+import { GATEWAY_ROUTES } from '../src/gateway/model-routes.js';
 import { Metrics } from '../src/metrics/metrics.js';
 import { Counted } from '../src/startup/counted.js';
 import { Seats } from '../src/waiting/seats.js';

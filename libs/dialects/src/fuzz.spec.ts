@@ -185,7 +185,7 @@ it.each(ROUTES.filter(({ readStream }) => readStream))('$path can bill any strea
     fc.constant('[DONE]'),
   );
   const property = fc.property(fc.array(data, { maxLength: 4 }), (events) => {
-    const reader = route.readStream({}, { inputTokens: 3 });
+    const reader = route.readStream({ inputTokens: 3 }, true);
     for (const each of events) reader.read(each);
     expectBillable(reader.usage());
   });

@@ -29,9 +29,10 @@ export interface Route {
   /** The fields that decide what a call costs; the first holds the inputs. */
   readonly counted: readonly [string, ...string[]];
   readonly estimate: (fields: Fields, model: Sizes) => CallEstimate;
-  /** Fields to set, so that the upstream reports usage. */
-  readonly amend?: (fields: Fields) => Fields;
-  readonly readStream?: (fields: Fields, estimate: CallEstimate) => StreamReader;
+  /** Fields to set, if the upstream would otherwise report no usage. */
+  readonly amend?: (fields: Fields) => Fields | undefined;
+  /** What only an amended request brings is kept from the caller. */
+  readonly readStream?: (estimate: CallEstimate, isAmended: boolean) => StreamReader;
 }
 
 /** What a route keeps under whichever dialect and prefix it is served. */

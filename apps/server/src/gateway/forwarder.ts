@@ -1,19 +1,13 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Injectable } from '@nestjs/common';
-import {
-  header,
-  isSuccess,
-  REFUSED_BY_HEADER,
-  type ResponseHeaders,
-  type Route,
-  type StreamReader,
-} from '#dialects';
+import { header, isSuccess, REFUSED_BY_HEADER, type ResponseHeaders, type Route } from '#dialects';
 import { SANDBOX_HEADER } from '#sandbox';
 import { REQUEST_ID } from '../http/answer.js';
 import { type Call, queryOf } from '../http/call-plane.js';
 import type { Lease } from '../http/capacity.js';
 import { Metrics, type UpstreamError } from '../metrics/metrics.js';
 import { Settings } from '../startup/settings.js';
+import type { CountedBody } from './counting/count.js';
 import { EventRelay } from './event-relay.js';
 import { type Outcome, UpstreamCall } from './upstream-call.js';
 import type { Upstream } from './upstreams.js';
@@ -37,11 +31,8 @@ const STREAM_HEADERS = { 'cache-control': 'no-cache', 'x-accel-buffering': 'no' 
 export interface Outgoing {
   readonly route: Route;
   readonly upstream: Upstream;
-  /** What the upstream calls it. */
-  readonly model: string;
-  readonly body: Buffer;
   readonly lease: Lease;
-  readonly reader: StreamReader | undefined;
+  readonly counted: CountedBody;
 }
 
 export interface Forwarded {
@@ -76,7 +67,7 @@ export class Forwarder {
   /** `ownHeaders` go on a stream, which begins before this resolves. */
   async forward(call: Call, outgoing: Outgoing, ownHeaders: ResponseHeaders): Promise<Forwarded> {
     const { id, response } = call;
-    const { upstream, body, reader, lease } = outgoing;
+    const { route, upstream, lease, counted } = outgoing;
     let relay: EventRelay | undefined;
     if (response.destroyed)
       return {
@@ -89,7 +80,7 @@ export class Forwarder {
       method: 'POST',
       path: pathOf(call, outgoing),
       headers: headersOf(call, outgoing),
-      body,
+      body: counted.body,
     } as const;
     const series = this.metrics.upstream(upstream.name);
     const start = performance.now();
@@ -99,7 +90,7 @@ export class Forwarder {
       sinkFor(status, headers) {
         series.seconds.observe((performance.now() - start) / 1000);
         if (
-          !reader ||
+          !route.readStream ||
           !isSuccess(status) ||
           !header(headers, 'content-type')?.startsWith('text/event-stream')
         )
@@ -116,6 +107,7 @@ export class Forwarder {
         process.nextTick(() => {
           response.uncork();
         });
+        const reader = route.readStream(counted.estimate, counted.isAmended);
         return (relay = new EventRelay(response, reader));
       },
     });
@@ -142,8 +134,8 @@ function errorOf(outcome: Outcome, relay: EventRelay | undefined): UpstreamError
   return outcome.status >= 500 ? 'server_error' : undefined;
 }
 
-function pathOf(call: Call, { route, upstream, model }: Outgoing): string {
-  const path = route.path.replace('{model}', () => encodeURIComponent(model));
+function pathOf(call: Call, { route, upstream, counted }: Outgoing): string {
+  const path = route.path.replace('{model}', () => encodeURIComponent(counted.upstreamModel));
   if (!route.query) return upstream.basePath + path;
   const given = [...queryOf(call)];
   const query = new URLSearchParams(

@@ -1,16 +1,27 @@
 import { Module, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { CallPlane } from '../http/call-plane.js';
 import { QuotaModule } from '../quota/quota.module.js';
+import { BodyCounter } from './counting/body-counter.js';
+import { Pacer } from './counting/pacer.js';
+import { Delivery } from './delivery.js';
 import { Forwarder } from './forwarder.js';
 import { GatewayRoutes } from './gateway.routes.js';
 import { GatewayService } from './gateway.service.js';
 import { KeyLimits } from './key-limits.js';
-import { Pacer } from './pacer.js';
 import { Upstreams } from './upstreams.js';
 
 @Module({
   imports: [QuotaModule],
-  providers: [Upstreams, Forwarder, KeyLimits, Pacer, GatewayService, GatewayRoutes],
+  providers: [
+    Upstreams,
+    Forwarder,
+    Delivery,
+    KeyLimits,
+    Pacer,
+    BodyCounter,
+    GatewayService,
+    GatewayRoutes,
+  ],
 })
 export class GatewayModule implements OnModuleInit, OnApplicationShutdown {
   constructor(

@@ -2,7 +2,7 @@ import { getSchemaPath, type OpenAPIObject } from '@nestjs/swagger';
 import { z } from 'zod';
 import { LONGEST_WAIT_MS, MAX_WAIT_HEADER, OPENAI_PREFIX, VOYAGE } from '#dialects';
 import { jsonContent } from '../http/json-content.js';
-import { GATEWAY_ROUTES } from './gateway.routes.js';
+import { GATEWAY_ROUTES } from './model-routes.js';
 import { KeyLimitsDto } from './key-limits.dto.js';
 
 const error = z.object({ detail: z.string() });

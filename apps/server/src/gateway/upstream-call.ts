@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
 import type { Lease } from '../http/capacity.js';
+import { GatheredBytes } from '../http/gathered-bytes.js';
 
 /** A thousand vectors of 2,048 floats are a tenth of this. */
 const MAX_REPLY_BYTES = 256 * 2 ** 20;
@@ -48,8 +49,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
   private headers: IncomingHttpHeaders = {};
   private sink: Sink | undefined;
   private sinkIsDone = false;
-  private readonly chunks: Buffer[] = [];
-  private bytes = 0;
+  private body = new GatheredBytes();
   private leased = 0;
 
   constructor(
@@ -86,11 +86,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
     if (!this.sink) {
-      this.chunks.push(chunk);
-      this.bytes += chunk.length;
-      if (this.bytes > MAX_REPLY_BYTES)
-        this.cut('oversized', `an answer of over ${MAX_REPLY_BYTES} bytes`);
-      else this.hold(this.bytes);
+      this.gather(chunk);
     } else if (!this.sinkIsDone) {
       this.deadline.refresh();
       const next = this.sink.take(chunk, () => {
@@ -112,6 +108,17 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
     this.end({ failure: 'broken', status: this.status, reason: error.code ?? error.name });
   }
 
+  private gather(chunk: Buffer): void {
+    const needed = this.body.length + chunk.length;
+    if (needed > MAX_REPLY_BYTES)
+      this.cut('oversized', `an answer of over ${MAX_REPLY_BYTES} bytes`);
+    else this.hold(needed);
+    if (this.ended) return;
+    // Room that is not yet written to takes no memory.
+    const declared = Number(this.headers['content-length']);
+    this.body.add(chunk, Math.min(declared >= needed ? declared : 2 * needed, MAX_REPLY_BYTES));
+  }
+
   private hold(bytes: number): void {
     if (bytes <= this.leased) return;
     if (this.options.lease.takeForAnswer(bytes - this.leased)) this.leased = bytes;
@@ -122,7 +129,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
     return {
       status: this.status as number,
       headers: this.headers,
-      body: Buffer.concat(this.chunks, this.bytes),
+      body: this.body.bytes,
     };
   }
 
@@ -139,7 +146,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
 
   private end(outcome: Outcome): void {
     this.ended = true;
-    this.chunks.length = 0;
+    this.body = new GatheredBytes();
     clearTimeout(this.deadline);
     clearTimeout(this.grace);
     this.resolve(outcome);

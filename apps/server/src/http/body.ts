@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { parseBoundedJson } from '#dialects';
 import { type Lease, noRoom } from './capacity.js';
 import type { Exchange } from './exchange.js';
+import { GatheredBytes } from './gathered-bytes.js';
 import { Problem } from './problem.js';
 
 export const JSON_BODY_LIMIT = 2 * 2 ** 20;
@@ -66,22 +67,20 @@ export function readBody(
       return;
     }
 
-    // One buffer, since a body may come a byte at a time, and each chunk costs a hundred more.
-    let body: Buffer | undefined;
-    let length = 0;
+    let body = new GatheredBytes();
     let lengthBefore = 0;
     const progress = setInterval(() => {
-      if (length - lengthBefore < MIN_PROGRESS_BYTES) refuse(bodyTooSlow());
-      lengthBefore = length;
+      if (body.length - lengthBefore < MIN_PROGRESS_BYTES) refuse(bodyTooSlow());
+      lengthBefore = body.length;
     }, PROGRESS_EVERY_MS);
     const refuse = (problem: Problem): void => {
       clearInterval(progress);
       request.off('data', take);
-      body = undefined;
+      body = new GatheredBytes();
       reject(problem);
     };
     const take = (chunk: Buffer): void => {
-      const needed = length + chunk.length;
+      const needed = body.length + chunk.length;
       if (needed > leased) {
         const size = Math.min(2 * needed, limit);
         if (needed > limit || lease?.takeForRequest(size - leased) === false) {
@@ -90,27 +89,15 @@ export function readBody(
         }
         leased = size;
       }
-      if (!body) {
-        body = chunk;
-      } else {
-        if (needed > body.length) body = grown(body, leased);
-        chunk.copy(body, length);
-      }
-      length = needed;
+      body.add(chunk, leased);
     };
     request.on('data', take);
     request.on('end', () => {
       clearInterval(progress);
-      resolve(body?.length === length ? body : (body ?? Buffer.alloc(0)).subarray(0, length));
+      resolve(body.bytes);
     });
     request.on('error', () => {
       refuse(cutShort());
     });
   });
-}
-
-function grown(buffer: Buffer, size: number): Buffer {
-  const larger = Buffer.allocUnsafe(size);
-  buffer.copy(larger);
-  return larger;
 }

@@ -43,7 +43,7 @@ export class Capacity {
   async during<Result>(
     exchange: Exchange,
     holder: string,
-    work: (lease: Lease) => Promise<Result>,
+    work: (lease: Lease) => Result | Promise<Result>,
   ): Promise<Result> {
     let leased = 0;
     const take = (bytes: number, share: number): boolean => {

@@ -188,7 +188,8 @@ export class QuotaService {
     return answer;
   }
 
-  private refuseKey(key: KeyRecord | undefined, answer: Refusal, requestId: string): Refusal {
+  /** Records a refusal that came before any grant. */
+  refuseKey(key: KeyRecord | undefined, answer: Refusal, requestId: string): Refusal {
     this.metrics.countRefusal(answer);
     if (key) this.activity.noteRefusal(key, [], answer, requestId);
     return answer;

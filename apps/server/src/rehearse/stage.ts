@@ -120,7 +120,9 @@ export class Stage {
     turn: Exclude<Turn, { play: 'refuse' }>,
   ): Promise<void> {
     const { sandbox, upstream = sandbox, manners } = this.cast;
-    const reader = route.readStream?.(body.fields, estimate) ?? UNCOUNTED;
+    const amendments =
+      turn.play !== 'break the stream' && turn.settle ? route.amend?.(body.fields) : undefined;
+    const reader = route.readStream?.(estimate, !!amendments) ?? UNCOUNTED;
     if (turn.play === 'break the stream') {
       // From the sandbox, since nobody should pay for an answer that is thrown away.
       const { relay } = await sandbox.pass(call, call.path, call.bytes, cutShort(reader));
@@ -130,7 +132,7 @@ export class Stage {
       return;
     }
 
-    const bytes = turn.settle ? body.with(route.amend?.(body.fields) ?? {}) : call.bytes;
+    const bytes = amendments ? body.with(amendments) : call.bytes;
     const { outcome, relay } = await upstream.pass(call, call.path, bytes, reader);
     if (relay) {
       await turn.settle?.(reader.usage());

@@ -49,7 +49,7 @@ const MESSAGES: Route = {
       maxOutputTokens: highestOf(fields, 'max_tokens'),
     };
   },
-  readStream(_fields, { inputTokens }) {
+  readStream({ inputTokens }) {
     const tally = new StreamTally(inputTokens);
     const counts: Record<string, unknown> = {};
     return tally.readerOf((data) => {

@@ -45,13 +45,12 @@ const CHAT: RouteShape = {
     };
   },
   amend(fields) {
-    if (!flag(fields, 'stream') || asksForUsage(fields)) return {};
+    if (!flag(fields, 'stream') || asksForUsage(fields)) return undefined;
     const { stream_options: options } = fields;
     return { stream_options: { ...(isObject(options) && options), include_usage: true } };
   },
-  readStream(fields, { inputTokens }) {
+  readStream({ inputTokens }, isAmended) {
     const tally = new StreamTally(inputTokens);
-    const callerAsked = asksForUsage(fields);
     return tally.readerOf((data) => {
       if (data.startsWith('[DONE]')) {
         tally.complete = true;
@@ -66,7 +65,7 @@ const CHAT: RouteShape = {
       if (!isObject(usage)) return 'pass';
       tally.reported = readUsage(usage) ?? tally.reported;
       tally.complete = said.length === 0;
-      return callerAsked || said.length > 0 ? 'pass' : 'drop';
+      return isAmended && said.length === 0 ? 'drop' : 'pass';
     });
   },
 };
@@ -105,7 +104,7 @@ const RESPONSES: RouteShape = {
       maxOutputTokens: highestOf(fields, 'max_output_tokens'),
     };
   },
-  readStream(_fields, { inputTokens }) {
+  readStream({ inputTokens }) {
     const tally = new StreamTally(inputTokens);
     return tally.readerOf((data) => {
       const { type, delta, response } = tally.parse(data);

@@ -1,0 +1,68 @@
+import {
+  BadRequest,
+  type CallEstimate,
+  estimateCall,
+  modelOf,
+  RequestBody,
+  type Route,
+} from '#dialects';
+import type { Catalogue } from '#policy';
+
+export interface Uncounted {
+  readonly bytes: Buffer;
+  /** Set on a route that names the model there, and not in the body. */
+  readonly modelInPath: string | undefined;
+}
+
+export interface CountedBody {
+  /** Its name in the catalogue, and no alias. */
+  readonly model: string;
+  readonly upstreamModel: string;
+  readonly estimate: CallEstimate;
+  /** For the upstream. */
+  readonly body: Buffer;
+  /** Whether that is a changed copy of the caller's. */
+  readonly isCopy: boolean;
+  /** Whether it asks for usage that the caller did not ask for. */
+  readonly isAmended: boolean;
+}
+
+type Result = CountedBody | { readonly unknownModel: string } | { readonly fault: string };
+
+/** Plain data, so that it can cross between threads. The parsed body is not kept. */
+export interface Count {
+  readonly result: Result;
+  readonly tookMs: number;
+}
+
+export function count(route: Route, request: Uncounted, catalogue: Catalogue): Count {
+  const start = performance.now();
+  let result: Result;
+  try {
+    result = countOrThrow(route, request, catalogue);
+  } catch (error) {
+    if (!(error instanceof BadRequest)) throw error;
+    result = { fault: error.message };
+  }
+  return { result, tookMs: performance.now() - start };
+}
+
+function countOrThrow(
+  route: Route,
+  { bytes, modelInPath }: Uncounted,
+  catalogue: Catalogue,
+): Result {
+  const request = new RequestBody(bytes, route.counted);
+  const { fields } = request;
+  const name = modelInPath ?? modelOf(fields);
+  const entry = catalogue.find(name);
+  if (!entry) return { unknownModel: name };
+  const estimate = estimateCall(route, fields, entry);
+  const { model } = entry;
+  const upstreamModel = entry.upstreamModel ?? model;
+  const amendments = route.amend?.(fields);
+  const body = request.with(
+    'model' in fields ? { ...amendments, model: upstreamModel } : { ...amendments },
+  );
+  return { model, upstreamModel, estimate, body, isCopy: body !== bytes, isAmended: !!amendments };
+}

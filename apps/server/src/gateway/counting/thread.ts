@@ -1,0 +1,30 @@
+// What a thread of `BodyCounter` runs.
+import { move, transferableSymbol, valueSymbol } from 'piscina';
+import type { Route } from '#dialects';
+import { Catalogue, type Model } from '#policy';
+import { GATEWAY_ROUTES } from '../model-routes.js';
+import { count, type Uncounted } from './count.js';
+
+export interface Task extends Uncounted {
+  /** Its place in `GATEWAY_ROUTES`. */
+  readonly route: number;
+  readonly models: readonly Model[];
+}
+
+/** A buffer arrives on another thread as a plain array of bytes. */
+export function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, byteLength);
+}
+
+export default function countTask({ route, bytes, modelInPath, models }: Task): unknown {
+  const counted = count(
+    GATEWAY_ROUTES[route] as Route,
+    { bytes: asBuffer(bytes), modelInPath },
+    new Catalogue(models, [], []),
+  );
+  // A small copy lies in Node's shared pool of buffers, which cannot be handed over.
+  const { result } = counted;
+  const handedOver =
+    'body' in result && result.body.length >= Buffer.poolSize ? [result.body.buffer] : [];
+  return move({ [transferableSymbol]: handedOver, [valueSymbol]: counted } as never);
+}

@@ -1,0 +1,75 @@
+import { afterEach, expect, it, vi } from 'vitest';
+import { times } from '#harness';
+import { answering, useServer } from './server.js';
+
+const server = useServer();
+const { upstream } = server;
+const LONG_TEXT = 'naïve '.repeat(60_000);
+const LIMITS = { rpm: 100, tpm: 10_000_000 };
+
+async function putModel(name, fields) {
+  const entry = { kind: 'embedding', upstream: 'voyage', limits: LIMITS };
+  await server.api.must('PUT', `/models/${name}`, { ...entry, ...fields });
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+it('counts a large body without parsing it on the event loop, and sends it byte for byte', async () => {
+  await putModel('roomy');
+  const { id, key } = await server.api.createTenant();
+  upstream.handle = answering(200, { data: [] });
+  const body = `{ "input" : "${LONG_TEXT}", "model":"roomy" }`;
+  const parse = vi.spyOn(JSON, 'parse');
+  expect((await server.api.as(key).send('POST', '/v1/embeddings', body)).status).toBe(200);
+  expect(parse.mock.calls.filter(([text]) => text.length >= LONG_TEXT.length).length).toBe(0);
+  expect(upstream.calls[0].body.equals(Buffer.from(body))).toBe(true);
+  expect(await server.api.used(id, 'roomy')).toEqual({ rpm: 1, tpm: 105_000 });
+});
+
+it.each([
+  ['stays large', `{"input":"${LONG_TEXT}","model":"short"}`, LONG_TEXT],
+  ['becomes small', `{"input":"few","model":${' '.repeat(400_000)}"short"}`, 'few'],
+])('names the model as the upstream knows it, in a body that %s', async (_, body, input) => {
+  await putModel('renamed', { aliases: ['short'], upstreamModel: 'their/name' });
+  const { key } = await server.api.createTenant();
+  expect((await server.api.as(key).send('POST', '/v1/embeddings', body)).status).toBe(200);
+  expect(upstream.calls[0].body.toString()).toBe(JSON.stringify({ input, model: 'their/name' }));
+});
+
+it.each([
+  [`{"input":"${LONG_TEXT}"`, 'not valid JSON'],
+  [`{"input":"${LONG_TEXT}","model":"absent"}`, '"absent" is not in the catalogue'],
+  [`{"input":"${LONG_TEXT}","model":"voyage-4","INPUT":""}`, 'in lower case'],
+  [`{"input":"${LONG_TEXT}","model":"rerank-2.5"}`, 'is for rerank calls'],
+])('says what is wrong with large body %#', async (body, cause) => {
+  const { key } = await server.api.createTenant();
+  const reply = await server.api.as(key).send('POST', '/v1/embeddings', body);
+  expect([reply.status, reply.body.detail]).toEqual([400, expect.stringContaining(cause)]);
+  expect(upstream.calls).toEqual([]);
+});
+
+it("keeps apart the large bodies of several organizations' calls at once", async () => {
+  await putModel('shared');
+  upstream.handle = answering(200, { data: [] });
+  const used = await times(5, async (index) => {
+    const { id, key } = await server.api.createTenant();
+    await times(2, () => server.api.embed(key, 'four'.repeat(100_000 + index), { model: 'shared' }));
+    return (await server.api.used(id, 'shared')).tpm;
+  });
+  expect(used).toEqual([200_000, 200_002, 200_004, 200_006, 200_008]);
+});
+
+it('asks for the usage of a large chat stream, and keeps it from a caller who did not', async () => {
+  await putModel('talker', { kind: 'chat' });
+  const { id, key } = await server.api.createTenant();
+  const call = { model: 'talker', stream: true, messages: [{ role: 'user', content: LONG_TEXT }] };
+  const usage = { prompt_tokens: 7, completion_tokens: 2 };
+  upstream.handle = ({ response }) => {
+    response.setHeader('content-type', 'text/event-stream');
+    response.end(`data: ${JSON.stringify({ choices: [], usage })}\n\ndata: [DONE]\n\n`);
+  };
+  const { text } = await server.api.as(key).send('POST', '/openai/v1/chat/completions', call);
+  expect(JSON.parse(upstream.calls[0].body).stream_options).toEqual({ include_usage: true });
+  expect(text).toBe('data: [DONE]\n\n');
+  expect((await server.api.used(id, 'talker')).tpm).toBe(9);
+});

@@ -1,7 +1,7 @@
 // What is the same for a window and a bucket, to whoever stores one.
-import { type Bucket, refill, refund, setRates, take } from './bucket.js';
+import { type Bucket, PARTS, refill, refund, setRates, take } from './bucket.js';
 import { type Claim, CLAIM_SPAN_MS, type Meter } from './meter.js';
-import { advance, chargeAt, correctWindow, type Window } from './window.js';
+import { advance, chargeAt, correctWindow, type Slot, slotOf, type Window } from './window.js';
 
 export type Tally = Window | Bucket | Claim;
 
@@ -17,6 +17,23 @@ export function isClaim(tally: Tally): tally is Claim {
 export function bringUpTo(tally: Tally, now: number): void {
   if (isBucket(tally)) refill(tally, now);
   else if (!isClaim(tally)) advance(tally, now);
+}
+
+export interface NumberedSlot extends Slot {
+  readonly slot: number;
+}
+
+/** What it holds, oldest first. A bucket has one slot, and a claim none. */
+export function slotsOf(tally: Tally, now: number): NumberedSlot[] {
+  if (isClaim(tally)) return [];
+  if (isBucket(tally))
+    return [{ slot: 0, at: now, requests: tally.requests / PARTS, tokens: tally.tokens / PARTS }];
+  const slots: NumberedSlot[] = [];
+  for (let slot = tally.oldest; slot <= tally.newest; slot++) {
+    const { at, requests, tokens } = slotOf(tally, slot);
+    slots.push({ slot, at, requests, tokens });
+  }
+  return slots;
 }
 
 /** Adds `tokens` to a charge, found by a window's `newest` or a bucket's `tokensFullAt` as of then. */

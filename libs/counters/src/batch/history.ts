@@ -1,18 +1,11 @@
-import { isBucket, type Meter, PARTS, slotOf, type Window } from '#kernel';
+import { type Meter, slotsOf } from '#kernel';
 
-/** Appends what each window or bucket holds, oldest first. A bucket has one slot. */
+/** Appends the answer to `HISTORY`. */
 export function writeHistory(meters: readonly Meter[], now: number, answer: number[]): void {
   answer.push(now);
   for (const { tally } of meters) {
-    if (isBucket(tally)) {
-      answer.push(1, now, tally.requests / PARTS, tally.tokens / PARTS);
-    } else {
-      const window = tally as Window;
-      answer.push(window.newest - window.oldest + 1);
-      for (let slotNumber = window.oldest; slotNumber <= window.newest; slotNumber++) {
-        const { at, requests, tokens } = slotOf(window, slotNumber);
-        answer.push(at, requests, tokens);
-      }
-    }
+    const slots = slotsOf(tally, now);
+    answer.push(slots.length);
+    for (const { at, requests, tokens } of slots) answer.push(at, requests, tokens);
   }
 }

@@ -8,9 +8,8 @@ import {
   isClaim,
   msUntilEmpty,
   noClaim,
-  PARTS,
   type Slot,
-  slotOf,
+  slotsOf,
   type Tally,
 } from '#kernel';
 import { bucketLifeMs } from '../batch/bucket-life.js';
@@ -56,20 +55,15 @@ export class MemoryStore implements Store {
     return '';
   }
 
-  /** What a tally holds now, oldest first. A bucket has one slot. */
+  /** The tally's slots as they are now, each with its age. */
   history(key: string): (PastUse & { slot: number })[] {
     const [tally, now] = [this.tallies.get(key), this.clock()];
-    if (!tally || isClaim(tally)) return [];
+    if (!tally) return [];
     bringUpTo(tally, now);
-    if (isBucket(tally))
-      return [
-        { slot: 0, ageMs: 0, requests: tally.requests / PARTS, tokens: tally.tokens / PARTS },
-      ];
-    return Array.from({ length: tally.newest - tally.oldest + 1 }, (_, index) => {
-      const slot = tally.oldest + index;
-      const { at, requests, tokens } = slotOf(tally, slot);
-      return { slot, ageMs: Math.max(0, now - at), requests, tokens };
-    });
+    return slotsOf(tally, now).map(({ at, ...held }) => ({
+      ...held,
+      ageMs: Math.max(0, now - at),
+    }));
   }
 
   save(): Uint8Array<ArrayBuffer> {

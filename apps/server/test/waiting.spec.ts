@@ -290,15 +290,47 @@ describe('waiting', () => {
   it.each([
     ['openai', 2],
     ['azure', 6],
-  ])('%s: counts no attempt as a request', async (profile, rpm) => {
-    const project = await tenantOn(profile, { rpm, tpm: 100 });
-    const { reservation } = (await admit(project, 100)).body;
-    clock.advance(10_000);
-    expect((await admit(project, 50, 1)).status).toBe(429);
-    const { reply } = await wait(project, 50);
-    await server.api.settle(reservation, 0);
-    expect((await reply).status).toBe(200);
-    expect(await server.api.used(project.id, project.model)).toEqual({ rpm: 2, tpm: 50 });
+  ])(
+    '%s: counts as a request no attempt, and no call that is refused behind a waiter',
+    async (profile, rpm) => {
+      const project = await tenantOn(profile, { rpm, tpm: 100 });
+      const { reservation } = (await admit(project, 100)).body;
+      clock.advance(10_000);
+      const { reply } = await wait(project, 50);
+      expect((await admit(project, 50, 1)).status).toBe(429);
+      await server.api.settle(reservation, 0);
+      expect((await reply).status).toBe(200);
+      expect(await server.api.used(project.id, project.model)).toEqual({ rpm: 2, tpm: 50 });
+    },
+  );
+
+  it.each([
+    ['openai', 2],
+    ['azure', 6],
+  ])('%s: counts a refused call once, whether or not it offered to wait', async (profile, rpm) => {
+    const refusedTwice = async (maxWaitMs) => {
+      const project = await tenantOn(profile, { rpm, tpm: 100 });
+      await admit(project, 100);
+      clock.advance(55_000);
+      const answers = [await admit(project, 50, maxWaitMs), await admit(project, 50, maxWaitMs)];
+      expect(await refusalsKept(project)).toBe(2);
+      return answers.map(({ body }) => [body.dimension, body.used, body.retryAfterMs]);
+    };
+    const plain = await refusedTwice(undefined);
+    expect(plain[1][0]).toBe('rpm');
+    expect(await refusedTwice(1)).toEqual(plain);
+  });
+
+  it('counts a waiter that is refused in its turn once, where refusals count', async () => {
+    const { orgId, model, ...one } = await tenantOn('openai', { rpm: 9, tpm: 100 });
+    const other = { ...(await server.api.createProject(orgId)), model };
+    await admit(other, 50);
+    const { reply } = await wait({ ...one, model }, 80);
+    clock.advance(30_000);
+    await admit(other, 50);
+    clock.advance(30_000);
+    expect((await reply).status).toBe(429);
+    expect(await server.api.used(one.id, model)).toEqual({ rpm: 1, tpm: 0 });
   });
 
   it('gives the turn of a caller who leaves to the next, and charges it nothing', async () => {
@@ -398,6 +430,19 @@ describe('waiting', () => {
     clock.advance(31_000);
     expect((await reply).status).toBe(200);
     expect((await admit(noisy, 1)).status).toBe(429);
+  });
+
+  it("keeps what is left of a project's guarantee for its own waiter, ahead of its later calls", async () => {
+    const { api } = server;
+    const orgId = await api.createOrg({ tpm: 200 });
+    const [steady, noisy] = await times(2, () => api.createProject(orgId));
+    await api.must('PUT', `/projects/${steady.id}/guarantees/voyage-4`, { tpm: 100 });
+    await admit(noisy, 100);
+    const { reply } = await wait(steady, 200);
+    clock.advance(30_000);
+    expect((await admit(steady, 1)).status).toBe(429);
+    clock.advance(30_000);
+    expect((await reply).status).toBe(200);
   });
 
   it('gives a guarantee back what a caller who left was granted from it', async () => {

@@ -12,6 +12,10 @@ import type { Applicant, Outcome } from './waiter.js';
 
 const COUNT_REQUESTS: readonly Rule[] = [WINDOW, WINDOW_WITH_REFUSALS, BUCKET, SHARED, GUARANTEE];
 
+function countsRefusals({ rule }: BoundMeter): boolean {
+  return rule === WINDOW_WITH_REFUSALS;
+}
+
 /** All that waiters ask of the counters. Until a call is given its answer, it leaves no trace. */
 @Injectable()
 export class Attempts {
@@ -28,23 +32,37 @@ export class Attempts {
     let copy = this.copies.get(grant);
     if (!copy) {
       const meters = grant.meters.map((meter) =>
-        meter.rule === WINDOW_WITH_REFUSALS ? ({ ...meter, rule: WINDOW } as const) : meter,
+        countsRefusals(meter) ? ({ ...meter, rule: WINDOW } as const) : meter,
       );
       this.copies.set(grant, (copy = { ...grant, meters, isAttempt: true }));
     }
     return this.quota.admit(copy, estimate, call.id);
   }
 
-  /** One more, of which the outcome stands. */
-  async makeLast(applicant: Applicant): Promise<Outcome> {
+  /** For a call behind others that can never fit, so that the counters say why. */
+  async makeOutOfTurn(applicant: Applicant): Promise<Outcome> {
     const grant = await applicant.regrant();
     if ('allowed' in grant) return grant;
     const outcome = await this.make(applicant, grant);
-    return outcome.allowed ? outcome : this.giveUp(applicant, outcome);
+    return outcome.allowed ? outcome : this.turnAway(applicant, outcome);
   }
 
-  giveUp({ grant, call }: Applicant, refusal: Refusal): Refusal {
-    return this.quota.refuse(grant, refusal, call.id);
+  /**
+   * Ends a call whose attempt was refused, with nobody ahead of it. Where refusals count as requests
+   * it is decided once more, which charges it and gives a wait that allows for that charge.
+   */
+  async giveUp(applicant: Applicant, refusal: Refusal, note?: string): Promise<Outcome> {
+    const { grant, estimate, call } = applicant;
+    const outcome = grant.meters.some(countsRefusals)
+      ? await this.quota.admit({ ...grant, isAttempt: true }, estimate, call.id)
+      : refusal;
+    return outcome.allowed ? outcome : this.turnAway(applicant, outcome, note);
+  }
+
+  /** Records a refusal and charges nothing, since a charge would take the room of those who wait. */
+  turnAway({ grant, call }: Applicant, refusal: Refusal, note?: string): Refusal {
+    const answer = note ? { ...refusal, message: `${refusal.message} ${note}` } : refusal;
+    return this.quota.refuse(grant, answer, call.id);
   }
 
   /**

@@ -74,7 +74,7 @@ export class Queue {
   refuseAll(): void {
     // The forecast has all of them in it, and each must be told no more than its own wait.
     this.forecast = undefined;
-    for (const waiter of this.waiters) this.refuse(waiter, this.refusalOf(waiter));
+    for (const waiter of this.waiters) this.turnAway(waiter);
   }
 
   /** For a call that would come behind all who are waiting. */
@@ -134,7 +134,7 @@ export class Queue {
     waiters.forEach((waiter, index) => {
       const outcome = outcomes[index];
       if (!outcome?.allowed) return;
-      if (this.remove(waiter)) waiter.resolve(outcome);
+      if (this.waiters.has(waiter)) this.answer(waiter, outcome);
       else withdrawals.push(this.attempts.withdraw(outcome.reservation));
     });
     await Promise.all(withdrawals);
@@ -145,7 +145,7 @@ export class Queue {
     if (waiters.length > 1 || !refusal || refusal.allowed || !this.waiters.has(waiter)) return {};
     const opensAt = this.clock.now() + (refusal.retryAfterMs ?? Infinity);
     if (opensAt > waiter.deadline) {
-      this.refuse(waiter, refusal);
+      this.answer(waiter, this.attempts.giveUp({ ...waiter, grant: this.grant }, refusal));
       return {};
     }
     this.obstacle = refusal;
@@ -169,8 +169,7 @@ export class Queue {
         const grant = grants[index];
         if (!grant || !this.waiters.has(waiter)) return undefined;
         if ('allowed' in grant) {
-          this.remove(waiter);
-          waiter.resolve(grant);
+          this.answer(waiter, grant);
           return undefined;
         }
         this.grant = grant;
@@ -188,19 +187,21 @@ export class Queue {
   private judge(waiter: Waiter, forecast: Forecast, isKnownToFit = false): void {
     const turn = forecast.turnOf(waiter.estimate, Math.max(this.clock.now(), this.opensAt));
     if (turn === Infinity) {
-      // It can never fit, and the counters will say why.
-      this.remove(waiter);
-      waiter.resolve(this.attempts.makeLast(waiter));
+      this.answer(waiter, this.attempts.makeOutOfTurn(waiter));
     } else if (isKnownToFit || turn <= waiter.deadline) {
       forecast.add(waiter.estimate, turn);
     } else {
-      this.refuse(waiter, this.refusalOf(waiter));
+      this.turnAway(waiter);
     }
   }
 
-  private refuse(waiter: Waiter, refusal: Refusal): void {
+  private turnAway(waiter: Waiter): void {
+    this.answer(waiter, this.attempts.turnAway(waiter, this.refusalOf(waiter)));
+  }
+
+  private answer(waiter: Waiter, outcome: Outcome | Promise<Outcome>): void {
     this.remove(waiter);
-    waiter.resolve(this.attempts.giveUp(waiter, refusal));
+    waiter.resolve(outcome);
   }
 
   private fail(waiter: Waiter, error: unknown): void {

@@ -82,11 +82,9 @@ export class Waiting {
     const { grant, call, bytes, maxWaitMs } = applicant;
     const giveBack = this.seats.take(grant.account, bytes);
     if (!giveBack) {
-      const refusal = behind instanceof Queue ? behind.refusalOf(applicant) : behind;
-      return this.attempts.giveUp(applicant, {
-        ...refusal,
-        message: `${refusal.message} ${NO_SEAT}`,
-      });
+      return behind instanceof Queue
+        ? this.attempts.turnAway(applicant, behind.refusalOf(applicant), NO_SEAT)
+        : this.attempts.giveUp(applicant, behind, NO_SEAT);
     }
     const queue = behind instanceof Queue ? behind : this.open(grant, behind);
     return new Promise<Outcome>((resolve, reject) => {

@@ -143,6 +143,7 @@ it('names the text that can never fit', async () => {
 it.each([
   ['one text', {}, 'list of texts'],
   [['a', 7], {}, 'index 1 is not a string'],
+  [['a'], { concurrency: NaN }, 'concurrency is not a number'],
   [
     ['a'],
     { fetch: async () => Response.json({ detail: 'Bad key.' }, { status: 401 }) },

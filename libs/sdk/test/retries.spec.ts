@@ -82,6 +82,7 @@ describe('giving up', () => {
   it.each([
     [{ maxAttempts: 3 }, [503], 3],
     [{ maxTotalMs: 25_000 }, [429, { 'retry-after': '10' }], 3],
+    [{ maxTotalMs: 0 }, [503], 1],
     [{}, [429, { 'retry-after': '86400' }], 1],
   ])('with %j and %j comes after %i attempts', async (options, reply, attempts) => {
     const { fetch, times } = provider(reply);
@@ -144,6 +145,18 @@ describe('giving up', () => {
       code,
       expect.stringContaining('A person must act'),
       1,
+    ]);
+  });
+
+  it('names a failed connection as its cause only if that was the last attempt', async () => {
+    const lost = new TypeError('fetch failed');
+    const causeAfter = (...replies) =>
+      runOut(createFetch({ fetch: provider(...replies).fetch, maxAttempts: 2 })(URL, POST)).catch(
+        ({ cause }) => cause,
+      );
+    expect([await causeAfter([503], lost), await causeAfter(lost, [503])]).toEqual([
+      lost,
+      undefined,
     ]);
   });
 

@@ -72,7 +72,7 @@ export function pacedFetch(options: FetchOptions, bulk: boolean): typeof fetch {
         response = await send(request?.clone() ?? input, init);
         pacers.offerProbe(pacer, call, response);
         if (response.status < 400) return response;
-        last = { response, text: await response.text() };
+        [last, cause] = [{ response, text: await response.text() }, undefined];
         failure = readFailure(response, last.text);
       } catch (error) {
         // A `fetch` of ours beneath this one has had its own attempts.

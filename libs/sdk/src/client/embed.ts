@@ -1,8 +1,6 @@
-import { readUsage } from '#dialects';
 import { INPUT_DIMENSIONS } from '#policy';
 import { type FetchOptions, pacedFetch } from './create-fetch.js';
-import { ActionRequiredError, GaveUpError, TokenweirError } from './errors.js';
-import { readFailure } from './failure.js';
+import { batchEmbedder, type Embedded } from './embed-batch.js';
 import { inOrder } from './in-order.js';
 import { type ModelLimits, readLimits } from './key-limits.js';
 import { type Caps, pack, type Texts } from './pack.js';
@@ -37,12 +35,6 @@ export interface EmbedOptions extends FetchOptions {
   readonly onProgress?: (progress: Progress) => void;
 }
 
-export interface Embedded {
-  readonly index: number;
-  readonly text: string;
-  readonly embedding: number[];
-}
-
 /** One vector for each text, in order. */
 export async function embedAll(texts: Texts, options: EmbedOptions): Promise<number[][]> {
   const vectors: number[][] = [];
@@ -59,6 +51,7 @@ export async function* embedEach(texts: Texts, options: EmbedOptions): AsyncGene
     maxAttempts = BULK.maxAttempts,
     onProgress,
   } = options;
+  if (Number.isNaN(concurrency)) throw new TypeError('concurrency is not a number.');
   const stopping = new AbortController();
   const signal = AbortSignal.any([stopping.signal, ...(options.signal ? [options.signal] : [])]);
   const progress = {
@@ -102,73 +95,4 @@ function capsOf(options: EmbedOptions, told: ModelLimits | undefined): Caps {
     ),
     tokensPerText: options.params?.truncation === false ? Infinity : least(contextTokens),
   };
-}
-
-type EmbedBatch = (texts: string[], firstIndex: number) => Promise<Embedded[]>;
-
-function batchEmbedder(
-  send: typeof fetch,
-  caps: Caps,
-  options: EmbedOptions & { maxTotalMs: number },
-  onDone: (texts: number, tokens: number) => void,
-): EmbedBatch {
-  const { baseUrl, apiKey, model, params, signal } = options;
-
-  const request: EmbedBatch = async (texts, firstIndex) => {
-    const response = await send(`${baseUrl.replace(/\/+$/, '')}/embeddings`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${apiKey}`, 'content-type': 'application/json' },
-      body: JSON.stringify({ ...params, model, input: texts }),
-      signal,
-    });
-    const { status } = response;
-    if (!response.ok) {
-      const { message, code } = readFailure(response, await response.text());
-      throw new TokenweirError(message, { code, status });
-    }
-    const { data = [], usage } = (await response.json()) as {
-      data?: Omit<Embedded, 'text'>[];
-      usage?: unknown;
-    };
-    const vectors = new Map(data.map(({ index, embedding }) => [index, embedding]));
-    const embedded = texts.map((text, index) => {
-      const embedding = vectors.get(index);
-      if (!embedding)
-        throw new TokenweirError(`No vector came for the text at index ${firstIndex + index}.`, {
-          code: 'bad_response',
-          status,
-        });
-      return { index: firstIndex + index, text, embedding };
-    });
-    onDone(texts.length, readUsage(usage)?.inputTokens ?? 0);
-    return embedded;
-  };
-
-  // The provider may count more tokens than were estimated, and others may never leave room for so many.
-  const halving = (
-    texts: string[],
-    firstIndex: number,
-    began = performance.now(),
-  ): Promise<Embedded[]> =>
-    request(texts, firstIndex).catch(async (error: unknown) => {
-      const tooLarge = error instanceof ActionRequiredError && error.code === 'request_too_large';
-      const crowdedOut =
-        error instanceof GaveUpError &&
-        error.code === 'crowded_out' &&
-        performance.now() - began < options.maxTotalMs;
-      if (!tooLarge && !crowdedOut) throw error;
-      if (texts.length === 1) {
-        if (crowdedOut) return halving(texts, firstIndex, began);
-        throw new ActionRequiredError(
-          `${error.message} It is the text at index ${firstIndex}.`,
-          error,
-        );
-      }
-      const half = Math.ceil(texts.length / 2);
-      const first = await halving(texts.slice(0, half), firstIndex, began);
-      const second = await halving(texts.slice(half), firstIndex + half);
-      caps.texts = Math.min(caps.texts, Math.max(half, Math.ceil(caps.texts / 2)));
-      return [...first, ...second];
-    });
-  return halving;
 }

@@ -30,7 +30,7 @@ export class Pacer {
   private readonly answerWaiters = new Set<() => void>();
   /** The calls in line that have not been told of a wait, and until when the first expects to wait. */
   private readonly untold = new Set<Patience>();
-  private forecast = 0;
+  private expectedAt = 0;
 
   /** A wary one expects company from its first call on, as a bulk job's processes start together. */
   constructor(private readonly wary: boolean) {}
@@ -45,7 +45,7 @@ export class Pacer {
     );
     try {
       this.untold.add(patience);
-      this.tell(this.forecast - performance.now());
+      this.tell(this.expectedAt - performance.now());
       await patience.sleep(Infinity, ahead);
       return await this.waitForRoom(cost, patience);
     } finally {
@@ -78,7 +78,7 @@ export class Pacer {
     const began = performance.now();
     if (room.ageMs(began) === Infinity) await this.look(patience);
     const go = (): Sent => {
-      this.forecast = 0;
+      this.expectedAt = 0;
       return room.send(cost, performance.now());
     };
 
@@ -89,13 +89,13 @@ export class Pacer {
         if (this.heldUntil - now > patience.leftMs) return 'no_room';
         this.tell(this.heldUntil - now);
         await patience.sleep(this.heldUntil - now);
-      } else if (this.room.inFlight.size >= this.burst) {
+      } else if (room.inFlight.size >= this.burst) {
         // Slow calls must not keep the others from starting.
         if (!(await this.anyAnswer(FRESH_MS, patience))) this.burst *= 2;
       } else if (
         fits >= 1 &&
         (!(room.shared || this.wary) ||
-          (room.ageMs(now) < FRESH_MS && fits >= AMPLE * (this.room.inFlight.size + 1)))
+          (room.ageMs(now) < FRESH_MS && fits >= AMPLE * (room.inFlight.size + 1)))
       ) {
         return go();
       } else if (fits >= 1 || this.probe) {
@@ -111,18 +111,20 @@ export class Pacer {
       } else {
         if (now - began >= MAX_FORECAST_MS) return go();
         const ms = Math.min(room.msUntilFits(cost, now), began + MAX_FORECAST_MS - now);
-        if (ms > patience.leftMs && this.room.inFlight.size === 0) return 'no_room';
+        if (ms > patience.leftMs && room.inFlight.size === 0) return 'no_room';
         this.tell(ms);
         await this.anyAnswer(ms, patience);
       }
     }
-    return 'no_room';
+    // The time for waiting is over, which is no reason to hold back a call that needs none.
+    const now = performance.now();
+    return now >= this.heldUntil && room.fits(cost, now) >= 1 ? go() : 'no_room';
   }
 
   /** Each call in line hears once that it has to wait, at least this long. */
   private tell(ms: number): void {
     if (ms <= 0) return;
-    this.forecast = performance.now() + ms;
+    this.expectedAt = performance.now() + ms;
     const untold = [...this.untold];
     this.untold.clear();
     for (const patience of untold) patience.announce('pacing', ms);

@@ -19,6 +19,7 @@ import { Metrics } from './metrics/metrics.js';
 import { DayWindows } from './quota/day-windows.js';
 import { QuotaModule } from './quota/quota.module.js';
 import { RedisWatch } from './replicas/redis-watch.js';
+import { ShadowCounts } from './shadow/shadow-counts.js';
 import { Shadows } from './shadow/shadows.js';
 import { Counted } from './startup/counted.js';
 import { Clock, Log } from './startup/runtime.js';
@@ -83,6 +84,7 @@ export class AppModule {
       Capacity,
       RedisWatch,
       DayWindows,
+      ShadowCounts,
       Shadows,
       Activity,
       LastUses,

@@ -18,9 +18,26 @@ import {
 } from '../rate-limits/project-sources.js';
 import { refuseUncounted } from '../rate-limits/uncounted.js';
 import { Clock } from '../startup/runtime.js';
+import { NOT_REFUSED, ShadowCounts } from './shadow-counts.js';
 import { shadowMeters } from './shadow-meters.js';
-import type { ShadowDto } from './shadow.dto.js';
-import { Shadows } from './shadows.js';
+import type { ShadowDto, WouldRefuseDto } from './shadow.dto.js';
+
+type StoredCount = Omit<WouldRefuseDto, 'calls' | 'tokens'> & { calls: bigint; tokens: bigint };
+
+function totalsOf(counts: StoredCount[]): Pick<ShadowDto, 'calls' | 'refused' | 'refusals'> {
+  const all = counts.map(({ dimension, calls, tokens, lastAt, lastRequestId, lastMessage }) => ({
+    dimension,
+    calls: Number(calls),
+    tokens: Number(tokens),
+    lastAt,
+    lastRequestId,
+    lastMessage,
+  }));
+  const refusals = all.filter(({ dimension }) => dimension !== NOT_REFUSED);
+  const callsOf = (some: WouldRefuseDto[]): number =>
+    some.reduce((sum, { calls }) => sum + calls, 0);
+  return { calls: callsOf(all), refused: callsOf(refusals), refusals };
+}
 
 @Injectable()
 export class ShadowService {
@@ -29,7 +46,7 @@ export class ShadowService {
     private readonly directory: Directory,
     private readonly changes: Changes,
     private readonly counters: Counting,
-    private readonly shadows: Shadows,
+    private readonly counts: ShadowCounts,
     private readonly clock: Clock,
   ) {}
 
@@ -80,7 +97,7 @@ export class ShadowService {
     const { prisma } = this.database;
     const catalogue = await this.directory.latestCatalogue();
     const sources = await readSources(prisma, projectId, scopeName);
-    await this.shadows.catchUp();
+    await this.counts.catchUp();
     const rows = await prisma.shadowLimit.findMany({
       where: { projectId, scope: sources.scope },
       include: { counts: { orderBy: { calls: 'desc' } } },
@@ -96,28 +113,7 @@ export class ShadowService {
             meters,
             await this.counters.read(meters).catch(countersAway),
           );
-          const all = counts.map(
-            ({ dimension, calls, tokens, lastAt, lastRequestId, lastMessage }) => ({
-              dimension,
-              calls: Number(calls),
-              tokens: Number(tokens),
-              lastAt,
-              lastRequestId,
-              lastMessage,
-            }),
-          );
-          const refusals = all.filter(({ dimension }) => dimension !== '');
-          const callsOf = (some: typeof all): number =>
-            some.reduce((sum, { calls }) => sum + calls, 0);
-          return {
-            model,
-            limits,
-            since,
-            used,
-            calls: callsOf(all),
-            refused: callsOf(refusals),
-            refusals,
-          };
+          return { model, limits, since, used, ...totalsOf(counts) };
         }),
     );
     return Promise.all(described);

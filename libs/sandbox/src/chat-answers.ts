@@ -1,25 +1,8 @@
+import { Events } from './events.js';
 import { words } from './words.js';
 
 const PIECES = ['This', ' is', ' a', ' synthetic', ' answer.'];
 const TEXT = PIECES.join('');
-
-/** Server-sent events, each as its name and its data. */
-export class Events {
-  constructor(readonly events: [name: string | undefined, data: object | string][]) {}
-
-  static named(events: (Record<string, unknown> & { type: string })[]): Events {
-    return new Events(events.map((event) => [event.type, event]));
-  }
-
-  toString(): string {
-    return this.events
-      .map(
-        ([name, data]) =>
-          `${name ? `event: ${name}\n` : ''}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`,
-      )
-      .join('');
-  }
-}
 
 interface ChatRequest {
   readonly model: string;

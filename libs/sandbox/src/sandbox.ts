@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { anthropicMessage, chatCompletion, Events, openAiResponse } from './chat-answers.js';
+import { anthropicMessage, chatCompletion, openAiResponse } from './chat-answers.js';
+import { Events } from './events.js';
 import { VOYAGE_ANSWERS } from './voyage-answers.js';
 
 export const SANDBOX_HEADER = 'x-tokenweir-sandbox';

@@ -1,5 +1,5 @@
 import { waitHeaders, type WordedRefusal, wordRefusal } from '#dialects';
-import { RAMP } from '#kernel';
+import { type Measure, RAMP } from '#kernel';
 import {
   type Dimension,
   explain,
@@ -7,6 +7,7 @@ import {
   planMeters,
   PROFILE_DATA,
   type Refusal,
+  REQUEST_DIMENSIONS,
 } from '#policy';
 import type { CountedCall } from './counted-call.js';
 import type { Provider } from './providers.js';
@@ -29,15 +30,14 @@ export function refusing(refusal: Refusal): Fault {
 }
 
 export function limitReached(dimension: Dimension): Fault {
-  return dimension === 'rpm'
-    ? fullMeter('requests', ({ requests }) => requests === dimension)
-    : fullMeter('tokens', ({ tokens }) => tokens === dimension);
+  const measure = REQUEST_DIMENSIONS.includes(dimension) ? 'requests' : 'tokens';
+  return fullMeter(measure, (meter) => meter[measure] === dimension);
 }
 
 export const GROWING_TOO_FAST = fullMeter('tokens', ({ rule }) => rule === RAMP);
 
 /** What the gateway would answer if this one meter were full and the others empty. */
-function fullMeter(measure: 'requests' | 'tokens', isIt: (meter: MeterPlan) => boolean): Fault {
+function fullMeter(measure: Measure, isIt: (meter: MeterPlan) => boolean): Fault {
   return (scene) => {
     const {
       provider: { profile, limits },

@@ -1,4 +1,4 @@
-export { PEAKS_SPAN_MS } from './batch/format.js';
+export { MINUTE_MS, PEAKS_SPAN_MS } from './batch/format.js';
 export { Backlog, Counters, Counting } from './counters.js';
 export { Failover, WRITE_BACKS_BEFORE_RETURN } from './failover/failover.js';
 export { type Holder, meterKey } from './meter-key.js';

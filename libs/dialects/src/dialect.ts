@@ -48,9 +48,9 @@ export function wordRefusal(
   return {
     status,
     headers: {
+      [CODE_HEADER]: code,
       ...dialect.limitHeaders(limits, now),
       ...retryHeaders(refusal),
-      [CODE_HEADER]: code,
     },
     body: dialect.errorBody({ status, message, requestId, refusal }),
   };

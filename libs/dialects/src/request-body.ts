@@ -49,7 +49,7 @@ export class RequestBody {
   /** A new field goes first, in a body that has been counted and so is not empty. */
   private editOf(name: string, json: string): { start: number; end: number; text: string } {
     const member = this.members.get(name);
-    if (member) return { ...member, text: json };
+    if (member) return { start: member.start, end: member.end, text: json };
     const start = this.bytes.indexOf('{') + 1;
     return { start, end: start, text: `"${name}":${json},` };
   }

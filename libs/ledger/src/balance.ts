@@ -1,4 +1,4 @@
-import type { AllowanceUse, ChangeSet, Model } from '#database';
+import type { ChangeSet, Model } from '#database';
 import { type Allowance, costsMoney, type Pricing, type Terms } from '#policy';
 import { LEDGER } from './actor.js';
 
@@ -10,7 +10,9 @@ export function termsOf({ pricing, freeTokens, freePixels }: Model): Terms {
   };
 }
 
-export function allowanceUseByModel(rows: AllowanceUse[]): Map<string, Allowance> {
+export function allowanceUseByModel(
+  rows: readonly { model: string; tokens: bigint | number; pixels: bigint | number }[],
+): Map<string, Allowance> {
   return new Map(
     rows.map(({ model, tokens, pixels }) => [
       model,

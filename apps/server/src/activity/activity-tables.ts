@@ -80,8 +80,8 @@ function namesOf({ orgId, projectId, keyId, model, scope }: Refused): Refused {
 
 function countRows({ who, minute, causes }: Tally): object[] {
   return causes.map(({ refusal: { level, code, dimension }, count }) => ({
-    ...namesOf(who),
     minute,
+    ...namesOf(who),
     level,
     code,
     dimension,
@@ -92,11 +92,11 @@ function countRows({ who, minute, causes }: Tally): object[] {
 function sampleRows({ who, causes }: Tally): object[] {
   return causes.flatMap(({ count, samples }) =>
     samples.map(({ at, requestId, refusal }, index) => ({
+      at,
+      requestId,
       ...namesOf(who),
       ...refusal,
       limits: undefined,
-      at,
-      requestId,
       skipped: index === samples.length - 1 ? count - samples.length : 0,
     })),
   );

@@ -32,7 +32,7 @@ export class Directory implements OnModuleInit, OnApplicationShutdown {
     this.feed = new ChangeFeed(changeLog, async () => {
       this.catalogue = await readCatalogue(prisma);
     });
-    this.keys = new SecretCache(KEY_PREFIX, this.feed, (hashes) => readKeys(prisma, hashes));
+    this.keys = new SecretCache(KEY_PREFIX, this.feed, (hashes) => readKeys(database, hashes));
     this.tokens = new SecretCache(TOKEN_PREFIX, this.feed, (hashes) => this.readTokens(hashes));
   }
 

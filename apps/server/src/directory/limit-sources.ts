@@ -21,25 +21,33 @@ export interface LimitSources {
 
 type CeilingSources = Pick<LimitSources, 'tier' | 'orgOverrides'>;
 
-export const WITH_CEILING = { overrides: true, scopeTiers: true } as const;
+export interface OverrideRow {
+  readonly scope: string;
+  readonly model: string;
+  readonly limits: unknown;
+}
+
+export interface CeilingRow {
+  readonly tier: number;
+  readonly overrides: readonly OverrideRow[];
+  readonly scopeTiers: readonly { scope: string; tier: number }[];
+}
+
+const NO_OVERRIDES: ReadonlyMap<string, Limits> = new Map();
+const WITH_CEILING = { overrides: true, scopeTiers: true } as const;
 export const WITH_LIMIT_SOURCES = { overrides: true, org: { include: WITH_CEILING } } as const;
 
-function limitsByModel(
-  overrides: { scope: string; model: string; limits: unknown }[],
+export function limitsByModel(
+  overrides: readonly OverrideRow[],
   scope: string,
-): Map<string, Limits> {
-  return new Map(
-    overrides
-      .filter((row) => row.scope === scope)
-      .map(({ model, limits }) => [model, limits as Limits]),
-  );
+): ReadonlyMap<string, Limits> {
+  const inScope = overrides.filter((row) => row.scope === scope);
+  if (inScope.length === 0) return NO_OVERRIDES;
+  return new Map(inScope.map(({ model, limits }) => [model, limits as Limits]));
 }
 
 /** Promotion raises the unscoped endpoint alone; a scope has the tier that was approved for it. */
-function ceilingOf(
-  org: Prisma.OrganizationGetPayload<{ include: typeof WITH_CEILING }>,
-  scope: string,
-): CeilingSources {
+export function ceilingOf(org: CeilingRow, scope: string): CeilingSources {
   const approved = org.scopeTiers.find((row) => row.scope === scope)?.tier ?? PAYING_TIER;
   return {
     tier: scope === UNSCOPED ? org.tier : approved,

@@ -77,9 +77,8 @@ export class GatewayRoutes {
           served && 'allowed' in served
             ? wordRefusal(dialect, served, call.id, this.clock.now())
             : served;
-        return answer && ownHeaders
-          ? { ...answer, headers: { ...answer.headers, ...ownHeaders } }
-          : answer;
+        if (answer?.headers) Object.assign(answer.headers, ownHeaders);
+        return answer;
       },
     };
   }

@@ -170,14 +170,11 @@ export class CallPlane {
   private send(call: Call, { status, headers, body }: Answer): void {
     if (!call.request.complete || body.length > SMALL_BODY_BYTES) limitAftermath(call);
     if (!this.server.listening) call.response.shouldKeepAlive = false;
-    call.response
-      .writeHead(status, {
-        [REQUEST_ID]: call.id,
-        'content-type': 'application/json',
-        'content-length': Buffer.byteLength(body),
-        ...headers,
-      })
-      .end(body);
+    // Node takes a flat list too, which is quicker to make than a merged object.
+    const fields = [REQUEST_ID, call.id, 'content-length', `${Buffer.byteLength(body)}`];
+    if (!headers?.['content-type']) fields.push('content-type', 'application/json');
+    for (const name in headers) fields.push(name, headers[name] as string);
+    call.response.writeHead(status, fields).end(body);
     this.watch.answered(call.route, status, call);
   }
 }

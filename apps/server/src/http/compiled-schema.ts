@@ -14,13 +14,9 @@ const WORDS: Record<string, string> = {
 
 export const textWithoutNul = z.string().regex(/^[^\0]*$/);
 
-function toJsonSchema(schema: z.ZodType): object {
-  return z.toJSONSchema(schema, { target: 'draft-7' });
-}
-
 /** The check throws a problem that names the first bad field, as the admin API would. */
 export function compileCheck<Value>(schema: z.ZodType<Value>): (value: unknown) => Value {
-  const validate = ajv.compile<Value>(toJsonSchema(schema));
+  const validate = ajv.compile<Value>(z.toJSONSchema(schema, { target: 'draft-7' }));
   return (value) => {
     if (validate(value)) return value;
     const { keyword, instancePath, params, message } = validate.errors?.[0] as ErrorObject<
@@ -34,5 +30,6 @@ export function compileCheck<Value>(schema: z.ZodType<Value>): (value: unknown) 
 }
 
 export function compileWriter<Value>(schema: z.ZodType<Value>): (value: Value) => string {
-  return compileStringify(toJsonSchema(schema));
+  // This form marks a field as nullable. The others make a union, which is validated on each write.
+  return compileStringify(z.toJSONSchema(schema, { target: 'openapi-3.0' }) as object);
 }

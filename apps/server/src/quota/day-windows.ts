@@ -4,7 +4,7 @@ import { Database } from '#database';
 import { DayHistory, type HourOfUse } from '#ledger';
 import { Clock } from '../startup/runtime.js';
 import type { Grant } from './grant.js';
-import { type BoundMeter, isDayMeter } from './meters.js';
+import { type BoundMeter, holderAt, isDayMeter } from './meters.js';
 
 /** Past this, each is just restored once more. */
 const MAX_RESTORED = 500_000;
@@ -32,8 +32,11 @@ export class DayWindows {
     this.history = new DayHistory(database, clock.now);
   }
 
-  async admit({ account, meters }: Grant, tokens: number, input: number): Promise<Verdict> {
-    const days = meters.filter(isDayMeter);
+  async admit(
+    { account, meters, dayMeters: days }: Grant,
+    tokens: number,
+    input: number,
+  ): Promise<Verdict> {
     const first = days.map((meter) => this.restoring(account, meter));
     if (!first.every(({ isDone }) => isDone)) await Promise.all(first.map(({ done }) => done));
     const verdict = await this.counters.admit(meters, tokens, input, true);
@@ -67,11 +70,10 @@ export class DayWindows {
     // Cached keys must go on working without Postgres. A later call restores the window.
     if (!this.database.reachable) return { done: Promise.resolve(), isDone: true };
 
-    const holder = meter.level === 'project' ? account : { ...account, projectId: undefined };
     const restoring: Restoring = {
       isDone: false,
       done: this.history
-        .of(holder)
+        .of(holderAt(meter.level, account))
         .then((hours) => this.raise(meter, hours))
         .catch(() => this.restored.delete(meter.key))
         .then(() => void (restoring.isDone = true)),

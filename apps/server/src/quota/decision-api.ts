@@ -136,7 +136,7 @@ export class DecisionApi {
   ): Promise<Decision> {
     const grant = this.grantOf(key, request, call.id);
     const decision = 'allowed' in grant ? grant : await this.admitOrWait(grant, request, call);
-    if (!decision.allowed) return { ...decision, requestId: call.id };
+    if (!decision.allowed) return { requestId: call.id, ...decision };
     admitted?.push(decision.reservation);
     return {
       allowed: true,

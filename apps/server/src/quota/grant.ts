@@ -32,7 +32,7 @@ export interface Grant {
   readonly limits: Limits;
   /** The organization's come first, which is how it wins a tie for the longest wait. */
   readonly meters: readonly BoundMeter[];
-  readonly countsDays: boolean;
+  readonly dayMeters: readonly BoundMeter[];
   readonly shadow: Shadow | undefined;
   readonly block: Obstacle | undefined;
   readonly stop: Stop | undefined;
@@ -73,14 +73,14 @@ function makeGrant(key: KeyRecord, model: Model, catalogue: Catalogue): Grant {
   if (guarantees && takesGuarantees(model.profile))
     meters.push(...bind(planPool(orgLimits, guarantees, model.profile), account));
   const proposal = key.shadows.find((shadow) => shadow.model === model.model);
-  const tried = proposal ? shadowMeters(model, account, orgLimits, proposal.limits as Limits) : [];
+  const tried = proposal ? shadowMeters(model, account, orgLimits, proposal.limits) : [];
   const cannotPay = key.outOfCredit && costsMoney(model, key.allowanceUse.get(model.model));
   return {
     model,
     account,
     limits,
     meters,
-    countsDays: meters.some(isDayMeter),
+    dayMeters: meters.filter(isDayMeter),
     shadow: proposal && {
       id: proposal.id,
       meters: tried,

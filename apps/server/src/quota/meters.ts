@@ -4,10 +4,11 @@ import {
   type Holder,
   meterKey,
   type MeterSpec,
+  MINUTE_MS,
   type Verdict,
 } from '#counters';
 import type { Obstacle } from '#kernel';
-import { type Limits, type MeterPlan, type Model, planMeters } from '#policy';
+import { type Level, type Limits, type MeterPlan, type Model, planMeters } from '#policy';
 import { Problem } from '../http/problem.js';
 
 export type BoundMeter = MeterPlan & MeterSpec;
@@ -18,18 +19,24 @@ export function metersOf(model: Model, holder: Holder, limits: Limits): BoundMet
 }
 
 export function bind(plans: MeterPlan[], holder: Holder): BoundMeter[] {
-  return plans.map((plan) => ({ ...plan, key: keyOf(plan, holder) }));
+  // In this order: V8 gives each object that adds to a leading spread a shape of its own, and then
+  // every read of a meter's field is a slow one.
+  return plans.map((plan) => ({ key: keyOf(plan, holder), ...plan }));
+}
+
+export function holderAt(level: Level, holder: Holder): Holder {
+  return level === 'project' ? holder : { ...holder, projectId: undefined };
 }
 
 export function keyOf(
   { level, spanMs, tag }: Pick<MeterPlan, 'level' | 'spanMs' | 'tag'>,
   holder: Holder,
 ): string {
-  return meterKey(level === 'project' ? holder : { ...holder, projectId: undefined }, spanMs, tag);
+  return meterKey(holderAt(level, holder), spanMs, tag);
 }
 
 export function isDayMeter({ spanMs }: MeterPlan): boolean {
-  return spanMs > 60_000;
+  return spanMs > MINUTE_MS;
 }
 
 /** A call to a blocked model is charged to no meter, not even to one that counts refusals. */

@@ -18,7 +18,13 @@ import { compileCheck, compileWriter } from '../http/compiled-schema.js';
 import { Problem } from '../http/problem.js';
 import { problemAnswer } from '../http/problem-answer.js';
 import { DecisionApi } from './decision-api.js';
-import { admitRequest, admittedForWriter, batchRequest, settleRequest } from './quota.schemas.js';
+import {
+  admitRequest,
+  admittedForWriter,
+  batchRequest,
+  refused,
+  settleRequest,
+} from './quota.schemas.js';
 
 const JSON_TYPE = /^application\/json\b/i;
 
@@ -32,6 +38,7 @@ export class QuotaRoutes {
 
   register(plane: CallPlane): void {
     const writeAdmitted = compileWriter(admittedForWriter);
+    const writeRefused = compileWriter(refused);
 
     plane.add(
       'POST',
@@ -42,7 +49,7 @@ export class QuotaRoutes {
         return {
           status: REFUSAL_STATUS[decision.code],
           headers: retryHeaders(decision),
-          body: JSON.stringify(decision),
+          body: writeRefused(decision),
         };
       }),
     );
@@ -63,9 +70,10 @@ export class QuotaRoutes {
       '/v1/quota/batch',
       this.route(compileCheck(batchRequest), async (request, call) => {
         const { admit, settle } = await this.api.batch(request, call);
-        const admits = admit.map((answer) =>
-          'reservation' in answer ? writeAdmitted(answer) : JSON.stringify(answer),
-        );
+        const admits = admit.map((answer) => {
+          if ('reservation' in answer) return writeAdmitted(answer);
+          return 'requestId' in answer ? writeRefused(answer) : JSON.stringify(answer);
+        });
         return {
           status: 200,
           body: `{"admit":[${admits.join()}],"settle":${JSON.stringify(settle)}}`,

@@ -86,7 +86,8 @@ export class QuotaService {
   /** Calls are decided in the order in which this is called. */
   admit(grant: Grant, estimate: Estimate, requestId: string): Promise<Admission | Refusal> {
     const { model, meters, block, stop } = grant;
-    if (!this.settles.canStore && this.settles.spill)
+    // Without a spill to fill up, the caller keeps its settles until Postgres is back.
+    if (this.settles.spill && !this.settles.canStore)
       return Promise.reject(new Problem('unavailable', 'Usage cannot be stored.'));
     if (stop && !block && this.clock.now() < stop.until) {
       return this.counters
@@ -104,7 +105,8 @@ export class QuotaService {
     const tokens = tokensToReserve(model, meters, estimate);
     let verdict: Promise<Verdict>;
     if (block) verdict = blockedVerdict(this.counters, meters, block);
-    else if (grant.countsDays) verdict = this.days.admit(grant, tokens, estimate.inputTokens);
+    else if (grant.dayMeters.length > 0)
+      verdict = this.days.admit(grant, tokens, estimate.inputTokens);
     else verdict = this.counters.admit(meters, tokens, estimate.inputTokens);
     this.metrics.timeDecision(verdict);
     return verdict.then((known) => {

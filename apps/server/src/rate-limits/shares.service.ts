@@ -21,6 +21,19 @@ import type { ProjectShareDto, ShareDto, SharesDto, SharesQuery } from './shares
 
 /** This minute's counts, and those of the minute before. */
 const RECENT_MS = 120_000;
+/** So that decisions wait behind few of them, here and in Redis. */
+const READS_AT_ONCE = 256;
+
+const PROJECTS = `
+  SELECT id, name, limits AS custom FROM projects
+  LEFT JOIN project_overrides ON project_id = id AND model = $2 AND scope = $3
+  WHERE org_id = $1 AND deleted_at IS NULL ORDER BY id`;
+
+interface Project {
+  readonly id: string;
+  readonly name: string;
+  readonly custom: Limits | null;
+}
 
 /** How an organization's projects divide its ceiling for one model. */
 @Injectable()
@@ -34,29 +47,27 @@ export class SharesService {
   ) {}
 
   async of(orgId: string, modelName: string, query: SharesQuery): Promise<SharesDto> {
-    const { prisma } = this.database;
+    const { prisma, pool } = this.database;
     const { catalogue, entry } = await this.directory.latestModel(modelName);
     const { model } = entry;
     const scope = await usableScope(prisma, orgId, query.scope);
     const { tier, orgOverrides } = await readCeiling(prisma, orgId, scope);
     const ceiling = catalogue.orgLimits(entry, tier, orgOverrides.get(model));
-    const projects = await prisma.$queryRaw<{ id: string; name: string; custom: Limits | null }[]>`
-      SELECT id, name, limits AS custom FROM projects
-      LEFT JOIN project_overrides ON project_id = id AND model = ${model} AND scope = ${scope}
-      WHERE org_id = ${orgId} AND deleted_at IS NULL ORDER BY id`;
+    const { rows: projects } = await pool.query<Project>(PROJECTS, [orgId, model, scope]);
     const refusals = await this.recentRefusals({ orgId, model, scope });
     const guarantees = await guaranteesIn(prisma, orgId, scope);
     const all = guarantees.get(model)?.all;
 
-    const shares = await Promise.all(
-      projects.map(async ({ id: projectId, name, custom }): Promise<ProjectShareDto> => {
-        const limits = effectiveLimits(ceiling, custom ? fitLimits(entry, custom) : undefined);
-        const used = await this.liveUse.of(entry, { orgId, projectId, model, scope }, limits);
-        const refused = refusals.get(projectId) ?? { project: 0, organization: 0 };
-        const guarantee = guaranteeOf(guarantees, projectId, entry, ceiling);
-        return { projectId, projectName: name, limits, custom, guarantee, used, refused };
-      }),
-    );
+    const shareOf = async ({ id: projectId, name, custom }: Project): Promise<ProjectShareDto> => {
+      const limits = effectiveLimits(ceiling, custom ? fitLimits(entry, custom) : undefined);
+      const used = await this.liveUse.of(entry, { orgId, projectId, model, scope }, limits);
+      const refused = refusals.get(projectId) ?? { project: 0, organization: 0 };
+      const guarantee = guaranteeOf(guarantees, projectId, entry, ceiling);
+      return { projectId, projectName: name, limits, custom, guarantee, used, refused };
+    };
+    const shares: ProjectShareDto[] = [];
+    for (let at = 0; at < projects.length; at += READS_AT_ONCE)
+      shares.push(...(await Promise.all(projects.slice(at, at + READS_AT_ONCE).map(shareOf))));
     const ranked = mostTelling(shares, ceiling, query.limit);
     const rest = ranked.slice(query.limit);
     return {

@@ -133,12 +133,13 @@ export class RedisStore implements Store {
 
   private shardNamed(name: string): Shard {
     let shard = this.shards.get(name);
-    const bytesRead = (): number | undefined => {
-      const master = this.cluster?.nodes('master').find((node) => nameOf(node) === name);
-      return master?.status === 'ready' ? master.stream.bytesRead : undefined;
-    };
-    if (!shard) this.shards.set(name, (shard = new Shard(bytesRead)));
+    if (!shard) this.shards.set(name, (shard = new Shard(() => this.bytesReadFrom(name))));
     return shard;
+  }
+
+  private bytesReadFrom(name: string): number | undefined {
+    const master = this.cluster?.nodes('master').find((node) => nameOf(node) === name);
+    return master?.status === 'ready' ? master.stream.bytesRead : undefined;
   }
 
   /** A master that has failed cannot say who took its place. */

@@ -61,8 +61,9 @@ function countOrThrow(
   const { model } = entry;
   const upstreamModel = entry.upstreamModel ?? model;
   const amendments = route.amend?.(fields);
-  const body = request.with(
-    'model' in fields ? { ...amendments, model: upstreamModel } : { ...amendments },
-  );
+  const body = request.with({
+    model: 'model' in fields ? upstreamModel : undefined,
+    ...amendments,
+  });
   return { model, upstreamModel, estimate, body, isCopy: body !== bytes, isAmended: !!amendments };
 }

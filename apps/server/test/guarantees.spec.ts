@@ -113,6 +113,39 @@ describe('a guarantee', () => {
     expect([await admitted(noisy, 10), await admitted(fresh, 10)]).toEqual([2, 4]);
   });
 
+  it.each([
+    ['raised', (id) => ['PUT', `/projects/${id}/rate-limits/voyage-4`, { rpm: 9 }]],
+    ['dropped', (id) => ['DELETE', `/projects/${id}/rate-limits/voyage-4`]],
+    ['reset', (id) => ['POST', `/projects/${id}/rate-limits/reset`]],
+  ])(
+    "that grows as its project's limit is %s takes nothing from one that holds",
+    async (_, lift) => {
+      const { api, clock } = server;
+      const [held, capped] = await twoProjects({ rpm: 10 });
+      const noisy = await api.createProject(held.orgId);
+      await Promise.all([guarantee(held, { rpm: 4 }), guarantee(capped, { rpm: 4 })]);
+      await api.must('PUT', `/projects/${capped.id}/rate-limits/voyage-4`, { rpm: 0 });
+      clock.advance(61_000);
+      expect(await admitted(noisy, 10)).toBe(6);
+      await api.must(...lift(capped.id));
+      expect([await admitted(capped, 10), await admitted(held, 10)]).toEqual([0, 4]);
+      clock.advance(61_000);
+      expect([await admitted(noisy, 10), await admitted(capped, 10)]).toEqual([2, 4]);
+    },
+  );
+
+  it("still holds when its project's limit is raised from above it", async () => {
+    const { api, clock } = server;
+    const [steady, noisy] = await twoProjects({ rpm: 10 });
+    const other = await api.createProject(steady.orgId);
+    await Promise.all([guarantee(steady, { rpm: 4 }), guarantee(other, { rpm: 4 })]);
+    await api.must('PUT', `/projects/${steady.id}/rate-limits/voyage-4`, { rpm: 4 });
+    clock.advance(61_000);
+    expect([await admitted(noisy, 10), await admitted(other, 10)]).toEqual([2, 4]);
+    await api.must('PUT', `/projects/${steady.id}/rate-limits/voyage-4`, { rpm: 9 });
+    expect(await admitted(steady, 10)).toBe(4);
+  });
+
   it("is not left by a chat call on account of the model's default output", async () => {
     const { api } = server;
     await api.putPricedModel('chatter', { kind: 'chat', limits: { tpm: 1000 } });

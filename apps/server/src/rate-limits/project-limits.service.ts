@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, Database } from '#database';
-import { type Catalogue, type Limits, type Model } from '#policy';
+import type { Catalogue, Limits, Model } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
 import { type LimitSources, resolveLimits } from '../directory/limit-sources.js';
+import { noteLiftedLimit } from '../guarantees/lifted-limits.js';
 import { byModel, type Page, pageOf } from '../http/paging.js';
-import { found } from '../http/problem.js';
+import { Clock } from '../startup/runtime.js';
 import type { ProjectRateLimitDto, ScopePageQuery } from './limits.dto.js';
 import { LiveUse } from './live-use.js';
 import { overrideChange, overrideName } from './override-change.js';
@@ -19,6 +20,7 @@ export class ProjectLimitsService {
     private readonly directory: Directory,
     private readonly changes: Changes,
     private readonly liveUse: LiveUse,
+    private readonly clock: Clock,
   ) {}
 
   async list(projectId: string, query: ScopePageQuery): Promise<Page<ProjectRateLimitDto>> {
@@ -32,9 +34,9 @@ export class ProjectLimitsService {
   }
 
   async get({ projectId, model, scope }: ProjectAddress): Promise<ProjectRateLimitDto> {
-    const catalogue = await this.directory.latestCatalogue();
+    const { catalogue, entry } = await this.directory.latestModel(model);
     const sources = await readSources(this.database.prisma, projectId, scope);
-    return this.describe(sources, catalogue, found(catalogue.find(model), 'model'));
+    return this.describe(sources, catalogue, entry);
   }
 
   async put(actor: Actor, address: ProjectAddress, limits: Limits): Promise<ProjectRateLimitDto> {
@@ -64,6 +66,7 @@ export class ProjectLimitsService {
       if (!change) return;
       await tx.projectOverride.deleteMany({ where });
       if (change.after) await tx.projectOverride.create({ data: { ...where, limits } });
+      await noteLiftedLimit(tx, where, { before: custom ?? {}, after: limits }, this.clock.now());
       record(change);
     });
   }
@@ -79,6 +82,13 @@ export class ProjectLimitsService {
       const dropped = await tx.projectOverride.findMany({ where });
       if (dropped.length === 0) return;
       await tx.projectOverride.deleteMany({ where });
+      for (const { limits, ...override } of dropped)
+        await noteLiftedLimit(
+          tx,
+          override,
+          { before: limits as Limits, after: {} },
+          this.clock.now(),
+        );
       const before = Object.fromEntries(dropped.map((row) => [overrideName(row), row.limits]));
       record({ action: 'project_limits.reset', target: projectId, orgId, projectId, before });
     });

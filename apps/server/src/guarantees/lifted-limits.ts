@@ -1,0 +1,29 @@
+import type { Transaction } from '#database';
+import { GUARANTEED_DIMENSIONS, type Limits } from '#policy';
+
+interface Override {
+  readonly projectId: string;
+  readonly scope: string;
+  readonly model: string;
+}
+
+/**
+ * A guarantee follows its project's own limit, so lifting that limit raises it. Unless it is dated
+ * as raised, it would hold at once in room that others have used, at the cost of other guarantees.
+ */
+export async function noteLiftedLimit(
+  tx: Transaction,
+  where: Override,
+  { before, after }: { before: Limits; after: Limits },
+  now: number,
+): Promise<void> {
+  const lifted = GUARANTEED_DIMENSIONS.flatMap((name) => {
+    const limit = before[name] ?? Infinity;
+    return limit < (after[name] ?? Infinity) ? [{ [name]: { gt: limit } }] : [];
+  });
+  if (lifted.length === 0) return;
+  await tx.guarantee.updateMany({
+    where: { ...where, OR: lifted },
+    data: { raisedAt: new Date(now) },
+  });
+}

@@ -93,7 +93,7 @@ it.each([
   );
 });
 
-it.each(['', ' ', 'x'.repeat(251), '\ud800'])(
+it.each(['', ' ', 'x'.repeat(251), '🙂'.repeat(251), '\ud800'])(
   'an organization cannot be named %j',
   async (name) => {
     expectNamed(await server.api.admin('POST', '/orgs', { name }), 'name');
@@ -104,6 +104,11 @@ it('a name is stored as the text that it is', async () => {
   const name = `Robert'); DROP TABLE projects;-- <img src=x> 組織 🙂`;
   const { id } = await server.api.must('POST', '/orgs', { name });
   expect((await server.api.must('GET', `/orgs/${id}`)).name).toBe(name);
+});
+
+it("a name's length is in characters, as the OpenAPI document counts them", async () => {
+  const name = '𠮷'.repeat(250);
+  expect((await server.api.must('POST', '/orgs', { name })).name).toBe(name);
 });
 
 it('says what to send instead of a form or an oversized body', async () => {

@@ -85,10 +85,15 @@ export function listOf(item: Rule, maxItems: number): Rule {
   };
 }
 
+/** JSON Schema counts code points, each of which is one or two of a string's units. */
+function isWithin(value: string, maxLength: number): boolean {
+  return value.length <= 2 * maxLength && Array.from(value).length <= maxLength;
+}
+
 export function text(maxLength: number): Rule {
   return {
     schema: { type: 'string', minLength: 1, maxLength },
-    test: (value) => typeof value === 'string' && value.trim() !== '' && value.length <= maxLength,
+    test: (value) => typeof value === 'string' && value.trim() !== '' && isWithin(value, maxLength),
     expected: `text of 1 to ${maxLength} characters`,
   };
 }

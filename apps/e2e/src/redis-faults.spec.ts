@@ -1,13 +1,10 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { countOf, layCable, times } from '#harness';
 import { canCluster, eventually, useCluster } from './cluster.js';
-
-const AWAY = 'Redis is away';
-const BACK = 'Redis is back';
+import { isAway } from './redis/failover.js';
 
 describe.skipIf(!canCluster)('three replicas under load', () => {
   const cluster = useCluster(3);
-  const isAway = ({ child: { output } }) => output.lastIndexOf(AWAY) > output.lastIndexOf(BACK);
   const allBack = (replicas = cluster.replicas) =>
     eventually(() => replicas.some(isAway)).toBe(false);
   const FAULTS = {

@@ -11,6 +11,18 @@ export const isAway = ({ child: { output } }) =>
 
 export const allBack = ({ replicas }) => eventually(() => replicas.some(isAway)).toBe(false);
 
+/** One whose use of voyage-4 is counted by this master. It has used nothing of that yet. */
+export async function tenantOn(api, master, limits?) {
+  for (;;) {
+    const orgId = await api.createOrg();
+    const isHere = await master.call('EXISTS', `{${orgId}|voyage-4|}`).then(
+      () => true,
+      () => false,
+    );
+    if (isHere) return api.createProject(orgId, limits);
+  }
+}
+
 /** Fails a master under load. Its tenant keeps to the limit throughout, and is billed once. */
 export async function expectFailover(
   cluster,

@@ -2,7 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { countOf, times } from '#harness';
 import { canCluster, eventually, useCluster } from '../cluster.js';
-import { allBack, expectFailover, isAway, LIMIT } from './failover.js';
+import { allBack, expectFailover, isAway, LIMIT, tenantOn } from './failover.js';
 import { startRedisCluster } from './topologies.js';
 
 describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () => {
@@ -14,19 +14,7 @@ describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () 
   const spread = (count, call, replicas = cluster.replicas) =>
     times(count, (index) => call(replicas[index % replicas.length]));
   const keysOf = (node, { orgId }) => node.call('KEYS', `*${orgId}*`);
-
-  /** One whose use of voyage-4 is counted by this master. It has used nothing of that yet. */
-  async function tenantOn(master, limits) {
-    const [api] = cluster.replicas;
-    for (;;) {
-      const orgId = await api.createOrg();
-      const isHere = await master.call('EXISTS', `{${orgId}|voyage-4|}`).then(
-        () => true,
-        () => false,
-      );
-      if (isHere) return api.createProject(orgId, limits);
-    }
-  }
+  const onMaster = (master, limits) => tenantOn(cluster.replicas[0], master, limits);
 
   /** All through one replica, whose share would be half of it. */
   async function expectExact(tenant) {
@@ -83,8 +71,8 @@ describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () 
     const { masters } = cluster.redis;
     const [source, target] = masters;
     const [tenant, neighbour] = [
-      await tenantOn(source, { rpm: 2000 }),
-      await tenantOn(source, { rpm: 20 }),
+      await onMaster(source, { rpm: 2000 }),
+      await onMaster(source, { rpm: 20 }),
     ];
     const load = cluster.load(tenant);
     const moreCalls = () =>
@@ -152,8 +140,8 @@ describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () 
     "fall back for a %s master's groups alone, and return to its replica",
     async (fault, index) => {
       const { masters, replicas } = cluster.redis;
-      const tenant = await tenantOn(masters[index], { rpm: LIMIT });
-      const other = await tenantOn(masters[2], { rpm: 20 });
+      const tenant = await onMaster(masters[index], { rpm: LIMIT });
+      const other = await onMaster(masters[2], { rpm: 20 });
       const meanwhile = () => expectExact(other);
       await expectFailover(cluster, {
         tenant,
@@ -162,7 +150,7 @@ describe.skipIf(!canCluster)('replicas on a Redis Cluster of three masters', () 
         meanwhile,
       });
       expect((await replicas[index].call('ROLE'))[0]).toBe('master');
-      await expectExact(await tenantOn(replicas[index], { rpm: 20 }));
+      await expectExact(await onMaster(replicas[index], { rpm: 20 }));
     },
   );
 

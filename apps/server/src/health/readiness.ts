@@ -3,7 +3,6 @@ import { Database } from '#database';
 import { Settles } from '#ledger';
 import { FirstStart } from '../first-start/first-start.js';
 import { RedisWatch } from '../replicas/redis-watch.js';
-import { Settings } from '../startup/settings.js';
 
 /** A replica that can still decide and bill stays ready: a fault that all share must not take all away. */
 @Injectable()
@@ -15,7 +14,6 @@ export class Readiness {
     private readonly database: Database,
     private readonly settles: Settles,
     private readonly redis: RedisWatch,
-    private readonly settings: Settings,
   ) {}
 
   /** Why it is not ready, if it is not. */
@@ -23,8 +21,7 @@ export class Readiness {
     if (this.isStopping) return 'The server is stopping.';
     if (!this.firstStart.done) return 'The server is starting.';
     if (!this.settles.canStore) return 'Usage cannot be stored.';
-    if (this.redis.isAway && this.settings.whenRedisDown === 'refuse')
-      return 'Redis cannot be reached.';
+    if (this.redis.refusesAll) return 'Redis cannot be reached.';
     if (!this.database.reachable && this.redis.isBehind)
       return 'Another replica has a change that this one cannot read.';
     return undefined;

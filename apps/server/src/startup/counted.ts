@@ -18,6 +18,7 @@ const SAVED_FORMAT = 1;
 
 export interface Shared {
   readonly redis: RedisClient;
+  readonly store: RedisStore;
   readonly failover: Failover;
 }
 
@@ -52,7 +53,7 @@ export async function countInRedis(
     );
   return {
     counters: failover,
-    shared: { redis, failover },
+    shared: { redis, store, failover },
     close() {
       store.close();
     },

@@ -34,7 +34,10 @@ export function printList<Item>(
   columns: Columns<Item>,
   { json }: OutputOptions,
 ): Promise<void> {
-  if (json) return printJson(items);
+  return json ? printJson(items) : printRows(items, columns);
+}
+
+export function printRows<Item>(items: Item[], columns: Columns<Item>): Promise<void> {
   const cells = Object.values(columns);
   const rows = items.map((item) => cells.map((cell) => cell(item)));
   const numeric = cells.map((_, index) => rows.some((row) => typeof row[index] === 'number'));

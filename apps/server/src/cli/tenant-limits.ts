@@ -1,6 +1,6 @@
 import type { Limits } from '#policy';
 import { type AdminClient, allOf, dataOf, type Schemas } from './api.js';
-import type { Tenant } from './tenants.js';
+import { pathOf, type Tenant } from './tenants.js';
 
 export type ModelLimits = Schemas['OrgRateLimitDto'] | Schemas['ProjectRateLimitDto'];
 
@@ -12,9 +12,10 @@ export interface TenantLimits {
   put(model: string, override: Limits): Promise<ModelLimits>;
 }
 
-export function limitsOf(api: AdminClient, { level, id }: Tenant, scope?: string): TenantLimits {
-  const route = level === 'project' ? '/admin/v1/projects/{project}' : '/admin/v1/orgs/{org}';
-  const path = { org: id, project: id };
+export function limitsOf(api: AdminClient, tenant: Tenant, scope?: string): TenantLimits {
+  const route =
+    tenant.level === 'project' ? '/admin/v1/projects/{project}' : '/admin/v1/orgs/{org}';
+  const path = pathOf(tenant);
   const query = { scope };
   return {
     list: () =>

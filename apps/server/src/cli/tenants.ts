@@ -34,8 +34,13 @@ export function scopeOption(): Option {
   return new Option('--scope <scope>', 'a scope, or "none" for the unscoped endpoint');
 }
 
-export function describe({ level, id, name }: Tenant): string {
-  return `the ${level} "${name}" (${id})`;
+export function describe({ level, id, name }: Tenant, scope?: string): string {
+  return `the ${level} "${name}" (${id})${scope === undefined ? '' : ` in the scope ${scope}`}`;
+}
+
+/** The path parameters for a route of either level, which takes the one that it names. */
+export function pathOf({ id }: Tenant): { org: string; project: string } {
+  return { org: id, project: id };
 }
 
 export function listOrgs(api: AdminClient, search?: string): Promise<Org[]> {

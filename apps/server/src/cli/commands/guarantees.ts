@@ -9,7 +9,7 @@ import {
 import { type AdminClient, allOf, dataOf, type Schemas } from '../api.js';
 import { CommandError } from '../command-error.js';
 import { addAmountOptions, addHolderOptions } from '../limit-options.js';
-import { printDone, printJson, printList } from '../output.js';
+import { printDone, printJson, printRows } from '../output.js';
 import { limitsOf } from '../tenant-limits.js';
 import { describe, findProject, type TenantOptions } from '../tenants.js';
 import { confirm } from '../terminal.js';
@@ -78,7 +78,7 @@ async function remove(model: string, options: Options): Promise<void> {
   const { scope } = options;
   const api = clientFor(options);
   const project = await findProject(api, options);
-  const what = `the ${model} guarantee of ${describe({ level: 'project', ...project })}${scope ? ` in the scope ${scope}` : ''}`;
+  const what = `the ${model} guarantee of ${describe({ level: 'project', ...project }, scope)}`;
   await confirm(`end ${what}`, options);
   await api.DELETE(`${ROUTE}/{model}`, {
     params: { path: { project: project.id, model }, query: { scope } },
@@ -94,15 +94,11 @@ function printGuarantees(items: Guarantee[]): Promise<void> {
       dimension,
     })),
   );
-  return printList(
-    rows,
-    {
-      MODEL: (row) => row.model,
-      DIMENSION: (row) => row.dimension,
-      GUARANTEE: (row) => row[row.dimension],
-      EFFECTIVE: (row) => row.effective[row.dimension],
-      'LENT WHEN IDLE': (row) => row.lendWhenIdle,
-    },
-    { json: false },
-  );
+  return printRows(rows, {
+    MODEL: (row) => row.model,
+    DIMENSION: (row) => row.dimension,
+    GUARANTEE: (row) => row[row.dimension],
+    EFFECTIVE: (row) => row.effective[row.dimension],
+    'LENT WHEN IDLE': (row) => row.lendWhenIdle,
+  });
 }

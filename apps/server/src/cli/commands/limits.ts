@@ -13,7 +13,7 @@ import {
   demandAnAmount,
   readAmount,
 } from '../limit-options.js';
-import { type Columns, printDone, printJson, printList } from '../output.js';
+import { type Columns, printDone, printJson, printRows } from '../output.js';
 import { limitsOf, type ModelLimits } from '../tenant-limits.js';
 import { describe, findTenant, type TenantOptions } from '../tenants.js';
 import { confirm } from '../terminal.js';
@@ -72,14 +72,13 @@ async function reset(model: string | undefined, options: Options): Promise<void>
   const { scope } = options;
   const api = clientFor(options);
   const tenant = await findTenant(api, options);
-  const inScope = scope === undefined ? undefined : ` in the scope ${scope}`;
   let what: string;
   if (model !== undefined) {
-    what = `the ${model} limits of ${describe(tenant)}${inScope ?? ''}`;
+    what = `the ${model} limits of ${describe(tenant, scope)}`;
     await confirm(`reset ${what}`, options);
     await limitsOf(api, tenant, scope).put(model, {});
   } else if (tenant.level === 'project') {
-    what = `all limits of ${describe(tenant)}${inScope ?? ' in every scope'}`;
+    what = `all limits of ${describe(tenant, scope)}${scope === undefined ? ' in every scope' : ''}`;
     await confirm(`reset ${what}`, options);
     await api.POST('/admin/v1/projects/{project}/rate-limits/reset', {
       params: { path: { project: tenant.id }, query: { scope } },
@@ -109,5 +108,5 @@ function printLimits(items: ModelLimits[]): Promise<void> {
     [ofProject ? 'ORGANIZATION' : 'SUM OF PROJECTS']: (row) =>
       ('orgLimits' in row ? row.orgLimits : row.projectSum)[row.dimension],
   };
-  return printList(rows, columns, { json: false });
+  return printRows(rows, columns);
 }

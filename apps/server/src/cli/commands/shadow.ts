@@ -8,7 +8,7 @@ import {
 } from '../admin-command.js';
 import { allOf, dataOf, type Schemas } from '../api.js';
 import { addAmountOptions, addHolderOptions, demandAnAmount } from '../limit-options.js';
-import { printDone, printJson, printList } from '../output.js';
+import { printDone, printJson, printRows } from '../output.js';
 import { describe, findProject, type TenantOptions } from '../tenants.js';
 import { confirm } from '../terminal.js';
 
@@ -60,7 +60,7 @@ async function remove(model: string, options: Options): Promise<void> {
   const { scope } = options;
   const api = clientFor(options);
   const project = await findProject(api, options);
-  const what = `the ${model} shadow limit of ${describe({ level: 'project', ...project })}${scope ? ` in the scope ${scope}` : ''}`;
+  const what = `the ${model} shadow limit of ${describe({ level: 'project', ...project }, scope)}`;
   await confirm(`end ${what}`, options);
   await api.DELETE(`${ROUTE}/{model}`, {
     params: { path: { project: project.id, model }, query: { scope } },
@@ -77,17 +77,13 @@ function printShadows(items: Schemas['ShadowDto'][]): Promise<void> {
       refused: item.refusals.find((refusal) => refusal.dimension === dimension)?.calls ?? 0,
     })).filter(({ dimension, refused }) => dimension in item.limits || refused > 0),
   );
-  return printList(
-    rows,
-    {
-      MODEL: (row) => row.model,
-      DIMENSION: (row) => row.dimension,
-      USED: (row) => row.used[row.dimension],
-      'SHADOW LIMIT': (row) => row.limits[row.dimension],
-      'WOULD REFUSE': (row) => row.refused,
-      'OF CALLS': (row) => row.calls,
-      SINCE: (row) => row.since,
-    },
-    { json: false },
-  );
+  return printRows(rows, {
+    MODEL: (row) => row.model,
+    DIMENSION: (row) => row.dimension,
+    USED: (row) => row.used[row.dimension],
+    'SHADOW LIMIT': (row) => row.limits[row.dimension],
+    'WOULD REFUSE': (row) => row.refused,
+    'OF CALLS': (row) => row.calls,
+    SINCE: (row) => row.since,
+  });
 }

@@ -1,17 +1,16 @@
 import { type Command, Option } from 'commander';
-import { DIMENSION_UNITS, DIMENSIONS, PROFILES } from '#policy';
+import { DIMENSIONS, PROFILES } from '#policy';
 import { readEncoding, readGuarantee, readProjectLimit } from '../../simulate/flags.js';
 import { DATE_ORDERS, MS_PER_UNIT } from '../../simulate/log/time-format.js';
 import type { SimulateOptions } from '../../simulate/run.js';
 import { adminCommand } from '../admin-command.js';
-import { readAmount } from '../limit-options.js';
+import { addAmountOptions, readAmount } from '../limit-options.js';
 
 export function simulateCommand(program: Command): void {
   const command = adminCommand(program, 'simulate', 'replay a log of calls against limits')
     .argument('<file>', 'a CSV log with a time and tokens for each call; - for standard input')
     .optionsGroup('Limits to try (an amount is 300k, 8M or 8,000,000):');
-  for (const dimension of DIMENSIONS)
-    command.option(`--${dimension} <amount>`, DIMENSION_UNITS[dimension], readAmount);
+  addAmountOptions(command, DIMENSIONS);
   command
     .option('--project-limit <name:limits>', 'such as batch:tpm=200k,rpm=60', readProjectLimit)
     .option('--guarantee <name:share>', 'such as live:tpm=100k,rpm=60[,lend]', readGuarantee)

@@ -7,7 +7,14 @@ import {
 } from '../admin-command.js';
 import { dataOf, type Schemas } from '../api.js';
 import { type Columns, printDone, printItem, usd } from '../output.js';
-import { describe, findTenant, orgOption, projectOption, type TenantOptions } from '../tenants.js';
+import {
+  describe,
+  findTenant,
+  orgOption,
+  pathOf,
+  projectOption,
+  type TenantOptions,
+} from '../tenants.js';
 import { confirm } from '../terminal.js';
 
 const ROUTES = {
@@ -31,8 +38,8 @@ export function spendLimitCommand(program: Command): void {
   adminCommand(spendLimit, 'get', "show the limit and this month's spend").action(
     async (options: Options) => {
       const api = clientFor(options);
-      const { level, id } = await findTenant(api, options);
-      const call = api.GET(ROUTES[level], { params: { path: { org: id, project: id } } });
+      const tenant = await findTenant(api, options);
+      const call = api.GET(ROUTES[tenant.level], { params: { path: pathOf(tenant) } });
       await printItem(await dataOf(call), COLUMNS, options);
     },
   );
@@ -40,9 +47,9 @@ export function spendLimitCommand(program: Command): void {
   adminCommand(spendLimit, 'set <usd>', 'set the limit, such as 250 or 99.50').action(
     async (monthlyUsd: string, options: Options) => {
       const api = clientFor(options);
-      const { level, id } = await findTenant(api, options);
-      const params = { path: { org: id, project: id } };
-      const call = api.PUT(ROUTES[level], { params, body: { monthlyUsd } });
+      const tenant = await findTenant(api, options);
+      const params = { path: pathOf(tenant) };
+      const call = api.PUT(ROUTES[tenant.level], { params, body: { monthlyUsd } });
       await printItem(await dataOf(call), COLUMNS, options);
     },
   );
@@ -50,9 +57,8 @@ export function spendLimitCommand(program: Command): void {
   destructiveCommand(spendLimit, 'remove', 'remove the limit').action(async (options: Options) => {
     const api = clientFor(options);
     const tenant = await findTenant(api, options);
-    const { level, id } = tenant;
     await confirm(`remove the spend limit of ${describe(tenant)}`, options);
-    await api.DELETE(ROUTES[level], { params: { path: { org: id, project: id } } });
+    await api.DELETE(ROUTES[tenant.level], { params: { path: pathOf(tenant) } });
     await printDone(`Removed the spend limit of ${describe(tenant)}.`, options);
   });
 

@@ -1,8 +1,14 @@
 import { type Command, Option } from 'commander';
 import { adminCommand, type AdminOptions, clientFor } from '../admin-command.js';
 import { dataOf, type Schemas } from '../api.js';
-import { type Columns, printJson, printList, usd } from '../output.js';
-import { findTenantIfAny, orgOption, projectOption, type TenantOptions } from '../tenants.js';
+import { type Columns, printJson, printRows, usd } from '../output.js';
+import {
+  findTenantIfAny,
+  orgOption,
+  pathOf,
+  projectOption,
+  type TenantOptions,
+} from '../tenants.js';
 import { printableLines, write } from '../terminal.js';
 
 type Item = Schemas['UsageItemDto'];
@@ -61,10 +67,7 @@ async function usage(options: Options): Promise<void> {
   const tenant = await findTenantIfAny(api, options);
   const route = ROUTES[tenant?.level ?? 'all'];
   const params = {
-    path: (tenant ? { org: tenant.id, project: tenant.id } : {}) as {
-      org: string;
-      project: string;
-    },
+    path: (tenant ? pathOf(tenant) : {}) as ReturnType<typeof pathOf>,
     query: { from, to, groupBy, model, scope, format: options.csv ? 'csv' : 'json' } as const,
   };
   if (options.csv) {
@@ -83,5 +86,5 @@ function printReport({ items, totals }: Schemas['UsageReportDto']): Promise<void
   for (const [index, [group, field]] of groups.entries()) {
     names[group.toUpperCase()] = (item) => (item === totals && index === 0 ? 'Total' : item[field]);
   }
-  return printList([...items, totals], { ...names, ...AMOUNTS }, { json: false });
+  return printRows([...items, totals], { ...names, ...AMOUNTS });
 }

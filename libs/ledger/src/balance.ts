@@ -1,24 +1,30 @@
-import type { ChangeSet, Model } from '#database';
-import { type Allowance, costsMoney, type Pricing, type Terms } from '#policy';
+import type { ChangeSet, Organization } from '#database';
+import { costsMoney, paysInAdvance, Usd } from '#policy';
 import { LEDGER } from './actor.js';
+import { allowanceUseByModel, termsOf } from './terms.js';
 
-export function termsOf({ pricing, freeTokens, freePixels }: Model): Terms {
-  return {
-    pricing: pricing as Pricing | null,
-    freeTokens: Number(freeTokens),
-    freePixels: Number(freePixels),
+/** Usage draws on the balance from now on. Nothing from before does: that was for the bill. */
+export async function makePrepaid(
+  { tx }: ChangeSet,
+  org: Organization,
+  now: number,
+): Promise<void> {
+  const fresh = {
+    balanceUsd: Usd.max(0, org.balanceUsd.toFixed()).toFixed(),
+    balanceSince: new Date(now),
   };
+  await tx.organization.update({
+    where: { id: org.id },
+    data: { prepaid: true, ...(!paysInAdvance(org) && fresh) },
+  });
 }
 
-export function allowanceUseByModel(
-  rows: readonly { model: string; tokens: bigint | number; pixels: bigint | number }[],
-): Map<string, Allowance> {
-  return new Map(
-    rows.map(({ model, tokens, pixels }) => [
-      model,
-      { tokens: Number(tokens), pixels: Number(pixels) },
-    ]),
-  );
+export function addToBalance(
+  { tx }: ChangeSet,
+  id: string,
+  amountUsd: string,
+): Promise<Organization> {
+  return tx.organization.update({ where: { id }, data: { balanceUsd: { increment: amountUsd } } });
 }
 
 /** Records who can no longer pay for a model that they just used, which makes every replica look again. */

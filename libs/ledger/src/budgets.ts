@@ -32,16 +32,8 @@ export async function reviewBudgets(
       LEFT JOIN monthly_spend AS spend ON spend.holder_id = budgets.holder_id AND month = latest
     WHERE org_id = ANY (${orgIds}::text[])`;
 
-  for (const {
-    holderId,
-    kind,
-    orgId,
-    projectId,
-    monthlyUsd,
-    spentUsd,
-    month,
-    known,
-  } of standings) {
+  for (const standing of standings) {
+    const { holderId, kind, orgId, projectId, monthlyUsd, spentUsd, month, known } = standing;
     const reached = markReached(spentUsd, monthlyUsd);
     if (reached === known) continue;
     await tx.budget.update({

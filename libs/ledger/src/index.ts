@@ -1,10 +1,11 @@
-export * from './adjustments.js';
-export * from './balance.js';
+export { addToBalance, makePrepaid } from './balance.js';
 export * from './budgets.js';
 export type { Account, Call } from './calls.js';
+export * from './credits.js';
 export * from './day-history.js';
 export * from './fold.js';
 export * from './imports.js';
 export * from './promotion.js';
 export * from './reports.js';
 export * from './settles.js';
+export * from './terms.js';

@@ -2,7 +2,7 @@ import { ApiProperty } from '@nestjs/swagger';
 import { TenancyNamesDto } from '../orgs/tenancy-names.js';
 
 class ActorDto {
-  @ApiProperty({ description: "A token's id, `environment` or `system`." }) id!: string;
+  @ApiProperty({ description: "A token's id, `environment`, `host` or `system`." }) id!: string;
   @ApiProperty() name!: string;
 }
 

@@ -20,7 +20,7 @@ const LIFE_MS = 12 * 3_600_000;
  */
 const OWN_PAGE_HEADER = 'x-tokenweir-console';
 
-/** Stands a cookie in for a token, so that no script in the page can read the token. */
+/** A cookie stands in for a token, so that the page need not keep one where a script could read it. */
 @Injectable()
 export class Sessions {
   /** So that a flood of wrong cookies holds one connection to Postgres, not all. */

@@ -1,6 +1,6 @@
 import { applyDecorators, type Type } from '@nestjs/common';
 import { ApiExtraModels, ApiOkResponse, getSchemaPath } from '@nestjs/swagger';
-import { Field, FromDigits, matching, NAME, text, wholeNumber } from './fields.js';
+import { Field, FromDigits, matching, text, wholeNumber } from './fields.js';
 
 const DEFAULT_PAGE_SIZE = 100;
 
@@ -21,20 +21,6 @@ export class NewestFirstQuery extends PageQuery {
 
 export function olderThan({ cursor }: NewestFirstQuery): { lt: bigint } | undefined {
   return cursor ? { lt: BigInt(cursor) } : undefined;
-}
-
-export class SearchQuery extends PageQuery {
-  @Field(NAME, { optional: true, description: 'Part of a name, in any case, or a whole id.' })
-  search?: string;
-}
-
-/** Prisma passes `contains` to LIKE as it is, so its wildcards are escaped here. */
-export function searchedFor({ search }: SearchQuery): {
-  OR?: [{ id: string }, { name: { contains: string; mode: 'insensitive' } }];
-} {
-  if (search === undefined) return {};
-  const contains = search.trim().replace(/[\\%_]/g, '\\$&');
-  return { OR: [{ id: search.trim() }, { name: { contains, mode: 'insensitive' } }] };
 }
 
 export interface Page<Item> {

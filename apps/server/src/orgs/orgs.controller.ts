@@ -2,7 +2,8 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } fr
 import { ApiCreatedResponse, ApiOkResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
-import { ApiPage, type Page, SearchQuery } from '../http/paging.js';
+import { ApiPage, type Page } from '../http/paging.js';
+import { SearchQuery } from '../http/search.js';
 import { CreateOrgDto, OrgDto, UpdateOrgDto } from './orgs.dto.js';
 import { OrgsService } from './orgs.service.js';
 

@@ -12,15 +12,9 @@ import { demand, type Principal } from '../access/principal.js';
 import { newId } from '../access/secrets.js';
 import { readTiers } from '../catalogue/read-catalogue.js';
 import { Changes } from '../directory/changes.js';
-import {
-  byId,
-  liveRowsAfter,
-  type Page,
-  type SearchQuery,
-  searchedFor,
-  toPage,
-} from '../http/paging.js';
+import { byId, liveRowsAfter, type Page, toPage } from '../http/paging.js';
 import { found } from '../http/problem.js';
+import { type SearchQuery, searchedFor } from '../http/search.js';
 import { Clock } from '../startup/runtime.js';
 import type { CreateOrgDto, OrgDto, UpdateOrgDto } from './orgs.dto.js';
 

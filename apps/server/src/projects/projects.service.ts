@@ -2,15 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { type Actor, type ChangeSet, Database, type Project, type Transaction } from '#database';
 import { newId } from '../access/secrets.js';
 import { Changes } from '../directory/changes.js';
-import {
-  byId,
-  liveRowsAfter,
-  type Page,
-  type SearchQuery,
-  searchedFor,
-  toPage,
-} from '../http/paging.js';
+import { byId, liveRowsAfter, type Page, toPage } from '../http/paging.js';
 import { found } from '../http/problem.js';
+import { type SearchQuery, searchedFor } from '../http/search.js';
 import { liveOrg } from '../orgs/orgs.service.js';
 import type { ProjectDto } from './projects.dto.js';
 

@@ -1,17 +1,13 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { type Environment, readerOf, url } from './environment.js';
+import { type Environment, type Read, readerOf, url } from './environment.js';
 import { readRedis, type RedisSetting } from './redis-setting.js';
 import { SettingError } from './setting-error.js';
+import { readWebhook, type WebhookSetting } from './webhook-setting.js';
 
 export interface UpstreamSetting {
   readonly url: string;
   readonly key: string | undefined;
-}
-
-export interface WebhookSetting {
-  readonly url: string;
-  readonly secret: string;
 }
 
 export abstract class Settings {
@@ -51,23 +47,9 @@ const upstreamUrl = url(/^https?$/, 'https://ai.mongodb.com/v1').refine((text) =
   return !(username || password || search || hash);
 }, 'must be a base URL, without credentials or a query');
 
-/** Standard Webhooks asks for 24 to 64 random bytes. */
-const webhookSecret = z
-  .string()
-  .transform((text) => text.replace(/^whsec_/, ''))
-  .pipe(
-    z
-      .base64('must be base64')
-      .min(32, 'must hold 24 bytes or more: try "whsec_$(openssl rand -base64 32)"'),
-  );
-
-export function readSettings(environment: Environment): Settings {
-  // Compose files and shells often pass a variable that is not set as an empty one.
-  const env = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
-  const read = readerOf(env);
-
+function readUpstreams(variables: string[], read: Read): Map<string, UpstreamSetting> {
   const upstreams = new Map<string, UpstreamSetting>();
-  for (const variable of Object.keys(env)) {
+  for (const variable of variables) {
     const prefix = /^(TOKENWEIR_UPSTREAM_.+)_(URL|KEY)$/.exec(variable)?.[1];
     if (!prefix) continue;
     if (prefix !== prefix.toUpperCase()) throw new SettingError(variable, 'must be in upper case');
@@ -75,20 +57,13 @@ export function readSettings(environment: Environment): Settings {
     if (!address) throw new SettingError(`${prefix}_URL`, `must be set along with ${variable}`);
     upstreams.set(`${prefix}_URL`, { url: address, key: read(`${prefix}_KEY`, credential) });
   }
+  return upstreams;
+}
 
-  const webhookUrl = read(
-    'TOKENWEIR_WEBHOOK_URL',
-    url(/^https?$/, 'https://example.com/hooks').refine(
-      (text) => !new URL(text).username && !new URL(text).password,
-      'must hold no credentials: messages are signed instead',
-    ),
-  );
-  const secret = read('TOKENWEIR_WEBHOOK_SECRET', webhookSecret);
-  if (webhookUrl && !secret)
-    throw new SettingError(
-      'TOKENWEIR_WEBHOOK_SECRET',
-      'must be set along with TOKENWEIR_WEBHOOK_URL',
-    );
+export function readSettings(environment: Environment): Settings {
+  // Compose files and shells often pass a variable that is not set as an empty one.
+  const env = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
+  const read = readerOf(env);
 
   const bodyLimitMb = read('TOKENWEIR_BODY_LIMIT_MB', wholeNumber(1, 500)) ?? 32;
   // With less, the largest body and its amended copy would not fit in one organization's share.
@@ -96,7 +71,7 @@ export function readSettings(environment: Environment): Settings {
   const bufferMb = read('TOKENWEIR_BUFFER_MB', wholeNumber(leastBufferMb, 1_000_000));
 
   return {
-    webhook: webhookUrl && secret ? { url: webhookUrl, secret } : undefined,
+    webhook: readWebhook(read),
     host: env.HOST ?? '127.0.0.1',
     port: read('PORT', wholeNumber(0, 65_535)) ?? 8080,
     databaseUrl: read(
@@ -116,7 +91,7 @@ export function readSettings(environment: Environment): Settings {
     logLevel:
       read('TOKENWEIR_LOG_LEVEL', z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`)) ??
       'info',
-    upstreams,
+    upstreams: readUpstreams(Object.keys(env), read),
   };
 }
 

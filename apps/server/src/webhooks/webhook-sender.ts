@@ -5,7 +5,8 @@ import { request } from 'undici';
 import { Database } from '#database';
 import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
-import { Settings, type WebhookSetting } from '../startup/settings.js';
+import { Settings } from '../startup/settings.js';
+import type { WebhookSetting } from '../startup/webhook-setting.js';
 
 const POLL_EVERY_MS = 500;
 const AT_ONCE = 20;

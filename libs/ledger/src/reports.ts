@@ -74,8 +74,11 @@ export interface Report {
 
 type Span = readonly [grain: UsageGrain, from: number, to: number];
 
-/** The fewest rows that cover the query: whole days where it has them, and the coarsest hours. */
-function spansOf({ projectId, from, to, groupBy }: ReportQuery): Span[] {
+/**
+ * Few rows that cover the query: whole days where it has them, and the coarsest hours. One
+ * organization's own hours are used throughout, since they do not grow with its keys.
+ */
+function spansOf({ orgId, projectId, from, to, groupBy }: ReportQuery): Span[] {
   let hours: UsageGrain = projectId || groupBy.includes('project') ? 'project_hour' : 'org_hour';
   if (groupBy.includes('key')) hours = 'key_hour';
   const [start, end] = [Math.floor(from / HOUR_MS) * HOUR_MS, Math.ceil(to / HOUR_MS) * HOUR_MS];
@@ -83,7 +86,8 @@ function spansOf({ projectId, from, to, groupBy }: ReportQuery): Span[] {
     Math.ceil(start / DAY_MS) * DAY_MS,
     Math.floor(end / DAY_MS) * DAY_MS,
   ];
-  if (groupBy.includes('hour') || firstDay >= lastDay) return [[hours, start, end]];
+  if (groupBy.includes('hour') || (orgId && hours === 'org_hour') || firstDay >= lastDay)
+    return [[hours, start, end]];
   return [
     [hours, start, firstDay],
     ['key_day', firstDay, lastDay],
@@ -109,12 +113,13 @@ export async function readReport(
         AND start >= to_timestamp(${parameter(from / 1000)}) AND start < to_timestamp(${parameter(to / 1000)})`,
   );
 
+  // A double holds a count exactly up to 2^53, as the answer does, and adds much faster than `numeric`.
   const { rows: items } = await pool.query<Totals>(
     `SELECT ${shown.map(([field, value]) => `${value} AS "${field}"`).join(', ')},
-       ${COUNT_FIELDS.map((field) => `"${field}"::float8`).join(', ')}, trim_scale(usd)::text AS "billedUsd"
+       ${COUNT_FIELDS.map((field) => `"${field}"`).join(', ')}, trim_scale(usd)::text AS "billedUsd"
      FROM (
        SELECT ${groups.map(({ by, field }) => `${by} AS "${field}"`).join(', ')},
-         ${COUNT_FIELDS.map((field) => `sum(${columnOf(field)}) AS "${field}"`).join(', ')}, sum(billed_usd) AS usd
+         ${COUNT_FIELDS.map((field) => `sum(${columnOf(field)}::float8) AS "${field}"`).join(', ')}, sum(billed_usd) AS usd
        FROM (${rows.join(' UNION ALL ')}) AS totals
        GROUP BY ${groups.map(({ by }) => by).join(', ')}
        LIMIT ${MAX_REPORT_ITEMS + 1}

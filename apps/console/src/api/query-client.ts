@@ -1,5 +1,6 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
 import { hasStatus } from './api-error.js';
+import type { Schemas } from './client.js';
 
 export const SESSION_KEY = ['session'];
 
@@ -18,14 +19,15 @@ export const queryClient: QueryClient = new QueryClient({
   }),
 });
 
-/** Back to the sign-in form, with nothing left for whoever signs in next. */
-export function forgetSession(): void {
-  queryClient.setQueryData(SESSION_KEY, null);
-  queryClient.removeQueries({ predicate: isTenantData });
+/** Notes who is signed in, or with null that nobody is. Nothing is left from the one before. */
+export function setSession(session: Schemas['SessionDto'] | null): void {
+  if (session?.id !== queryClient.getQueryData<typeof session>(SESSION_KEY)?.id)
+    queryClient.removeQueries({ predicate: isTenantData });
+  queryClient.setQueryData(SESSION_KEY, session);
 }
 
 function endRefusedSession(error: unknown): void {
-  if (hasStatus(error, 401)) forgetSession();
+  if (hasStatus(error, 401)) setSession(null);
 }
 
 function isTenantData({ queryKey }: { queryKey: readonly unknown[] }): boolean {

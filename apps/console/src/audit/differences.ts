@@ -11,6 +11,8 @@ export interface Difference {
   readonly after: string | undefined;
 }
 
+export const UNSET = 'Not set';
+
 /** The entry itself says these. */
 const SAID_ELSEWHERE = new Set(['id', 'orgId', 'projectId', 'createdAt', 'decidedAt']);
 

@@ -1,24 +1,39 @@
-import { Group, Table, Text } from '@mantine/core';
+import { Group, Text } from '@mantine/core';
 import { upperFirst } from '@mantine/hooks';
 import { IconPencil, IconTrash } from '@tabler/icons-react';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { api } from '../api/client.js';
+import { api, type Schemas } from '../api/client.js';
 import { formatExactUsd } from '../format/numbers.js';
 import { ConfirmDialog } from '../forms/confirm-dialog.js';
 import { type Closable, useDialog } from '../forms/use-dialog.js';
 import { AddButton } from '../page/add-button.js';
-import { EmptyState } from '../page/empty-state.js';
+import { Name } from '../page/cells.js';
+import { EmptyState, NoMatch } from '../page/empty-state.js';
 import { IconButton } from '../page/icon-button.js';
+import { type Column, ListTable } from '../page/list-table.js';
 import { PageHeader } from '../page/page-header.js';
 import { QueryState } from '../page/query-state.js';
 import { SearchInput } from '../page/search-input.js';
-import { TableCard } from '../page/table-card.js';
-import { ActionsCell, ActionsHeader, NameCell } from '../page/table-cells.js';
 import { useQueryParam } from '../page/use-query-param.js';
+import { limitsSummary } from '../rate-limits/limit-text.js';
 import { catalogueQuery } from './catalogue-query.js';
-import { limitsSummary } from './limits-summary.js';
 import { ModelDialog } from './model-dialog.js';
+
+const COLUMNS: Column<Schemas['ModelDto']>[] = [
+  {
+    title: 'Model',
+    cell: ({ model, aliases }) => <Name name={model} detail={aliases?.join(', ')} />,
+  },
+  { title: 'Kind', cell: ({ kind }) => upperFirst(kind) },
+  { title: 'Upstream', cell: ({ upstream }) => upstream },
+  { title: 'Limits at tier 1', cell: ({ limits }) => limitsSummary(limits) },
+  {
+    title: 'Per 1M input tokens',
+    isFigure: true,
+    cell: ({ pricing }) => (pricing ? formatExactUsd(pricing.inputPerMillion) : 'Not billed'),
+  },
+];
 
 export function Catalogue(): ReactNode {
   const [filter = ''] = useQueryParam('filter');
@@ -52,54 +67,38 @@ export function Catalogue(): ReactNode {
         query={{ data: shown, error: catalogue.error, refetch: catalogue.refetch }}
         empty={
           filter ? (
-            <EmptyState title="No model matches">Try a part of its name.</EmptyState>
+            <NoMatch noun="model" />
           ) : (
             <EmptyState title="No models yet">Add one, and keys can call it at once.</EmptyState>
           )
         }
       >
         {(models) => (
-          <TableCard label="Catalogue" minWidth={860}>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th>Model</Table.Th>
-                <Table.Th>Kind</Table.Th>
-                <Table.Th>Upstream</Table.Th>
-                <Table.Th>Limits at tier 1</Table.Th>
-                <Table.Th ta="right">Per 1M input tokens</Table.Th>
-                <ActionsHeader />
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {models.map((model) => (
-                <Table.Tr key={model.model}>
-                  <NameCell detail={model.aliases?.join(', ')}>{model.model}</NameCell>
-                  <Table.Td>{upperFirst(model.kind)}</Table.Td>
-                  <Table.Td>{model.upstream}</Table.Td>
-                  <Table.Td>{limitsSummary(model.limits)}</Table.Td>
-                  <Table.Td ta="right">
-                    {model.pricing ? formatExactUsd(model.pricing.inputPerMillion) : 'Not billed'}
-                  </Table.Td>
-                  <ActionsCell>
-                    <IconButton
-                      icon={IconPencil}
-                      label={`Edit ${model.model}`}
-                      onClick={opens((close) => (
-                        <ModelDialog model={model} onClose={close} />
-                      ))}
-                    />
-                    <IconButton
-                      icon={IconTrash}
-                      label={`Delete ${model.model}`}
-                      onClick={opens((close) => (
-                        <DeleteModel model={model.model} onClose={close} />
-                      ))}
-                    />
-                  </ActionsCell>
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </TableCard>
+          <ListTable
+            label="Catalogue"
+            minWidth={860}
+            rows={models}
+            keyOf={({ model }) => model}
+            columns={COLUMNS}
+            actions={(model) => (
+              <>
+                <IconButton
+                  icon={IconPencil}
+                  label={`Edit ${model.model}`}
+                  onClick={opens((close) => (
+                    <ModelDialog model={model} onClose={close} />
+                  ))}
+                />
+                <IconButton
+                  icon={IconTrash}
+                  label={`Delete ${model.model}`}
+                  onClick={opens((close) => (
+                    <DeleteModel model={model.model} onClose={close} />
+                  ))}
+                />
+              </>
+            )}
+          />
         )}
       </QueryState>
       {dialog}

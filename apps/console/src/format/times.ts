@@ -20,6 +20,11 @@ export function formatTime(instant: Instant): string {
   return time.format(new Date(instant));
 }
 
+/** Jan 15, 2030, 14:05 */
+export function formatMinute(instant: Instant): string {
+  return `${formatDate(instant)}, ${formatTime(instant)}`;
+}
+
 /** Jan 15, 2030, 14:05:09 */
 export function formatDateTime(instant: Instant): string {
   return dateTime.format(new Date(instant));

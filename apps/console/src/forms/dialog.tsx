@@ -1,20 +1,10 @@
 import { Modal, type ModalProps } from '@mantine/core';
-import { type ReactNode, useEffect, useState } from 'react';
+import type { ReactNode } from 'react';
 
 export type DialogProps = Pick<ModalProps, 'title' | 'onClose' | 'size' | 'children'>;
 
-/** Open for as long as it is rendered, so each opening starts afresh. */
+/** Open for as long as it is rendered, so each opening starts afresh. Open it with `useDialog`. */
 export function Dialog({ title, children, onClose, size }: DialogProps): ReactNode {
-  const [opener] = useState(document.activeElement as HTMLElement | null);
-  useEffect(
-    () => () => {
-      // The opener is gone if the dialog deleted its row.
-      (opener?.isConnected ? opener : document.querySelector('main'))?.focus({
-        preventScroll: true,
-      });
-    },
-    [opener],
-  );
   return (
     <Modal.Root
       opened

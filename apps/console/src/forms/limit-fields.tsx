@@ -8,17 +8,20 @@ import { amountText, parseAmount, validateAmount } from './amount.js';
 
 export type LimitTexts = Record<Dimension, string>;
 
+export function perDimension<Value>(valueOf: (name: Dimension) => Value): Record<Dimension, Value> {
+  const entries = ALL_DIMENSIONS.map((name) => [name, valueOf(name)]);
+  return Object.fromEntries(entries) as Record<Dimension, Value>;
+}
+
 export function limitTexts(limits: Limits | null | undefined): LimitTexts {
-  return Object.fromEntries(
-    ALL_DIMENSIONS.map((name) => [name, amountText(limits?.[name])]),
-  ) as LimitTexts;
+  return perDimension((name) => amountText(limits?.[name]));
 }
 
 export function readLimits(texts: LimitTexts): Limits {
-  return Object.fromEntries(ALL_DIMENSIONS.map((name) => [name, parseAmount(texts[name]).amount]));
+  return perDimension((name) => parseAmount(texts[name]).amount);
 }
 
-export const LIMIT_RULES = Object.fromEntries(ALL_DIMENSIONS.map((name) => [name, validateAmount]));
+export const LIMIT_RULES = perDimension(() => validateAmount);
 
 /** A field for each dimension, under `limits` in the form. */
 export function LimitFields<Values>({ form }: { form: UseFormReturnType<Values> }): ReactNode {

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
 
 export interface Closable {
   readonly onClose: () => void;
@@ -11,16 +11,34 @@ interface DialogSlot {
   readonly opens: (render: (close: () => void) => ReactNode) => () => void;
 }
 
+interface Opening {
+  readonly dialog: ReactNode;
+  readonly opener: HTMLElement | null;
+}
+
 /** One dialog at a time, held by the view so that it outlives the row that opened it. */
 export function useDialog(): DialogSlot {
-  const [dialog, setDialog] = useState<ReactNode>();
-  const close = (): void => {
-    setDialog(undefined);
-  };
+  const [current, setCurrent] = useState<Opening>();
+  useEffect(() => {
+    if (!current) return;
+    return () => {
+      // The opener is gone if the dialog deleted its row.
+      const next = current.opener?.isConnected ? current.opener : document.querySelector('main');
+      next?.focus({ preventScroll: true });
+    };
+  }, [current]);
   return {
-    dialog,
+    dialog: current?.dialog,
     opens: (render) => () => {
-      setDialog(render(close));
+      // The answer to a dialog that was dismissed must not close the next one.
+      const close = (): void => {
+        setCurrent((shown) => (shown === opening ? undefined : shown));
+      };
+      const opening: Opening = {
+        dialog: render(close),
+        opener: document.activeElement as HTMLElement | null,
+      };
+      setCurrent(opening);
     },
   };
 }

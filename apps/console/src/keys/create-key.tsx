@@ -8,7 +8,8 @@ import { formatCount } from '../format/numbers.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import type { Closable } from '../forms/use-dialog.js';
 import { QueryState } from '../page/query-state.js';
-import { scopesQuery, UNSCOPED_NAME } from '../scopes/scopes-query.js';
+import { scopeText } from '../scopes/scope-text.js';
+import { scopesQuery } from '../scopes/scopes-query.js';
 import { Copyable } from '../secrets/copyable.js';
 import { curlCommand } from '../secrets/curl-command.js';
 import { SecretDialog } from '../secrets/secret-dialog.js';
@@ -61,7 +62,7 @@ export function CreateKey({ project, onClose }: Closable & { project: string }):
       <NativeSelect
         label="Scope"
         description="The key works in this scope alone, and cannot be moved."
-        data={[{ value: '', label: UNSCOPED_NAME }, ...(scopes.data ?? []).map(({ id }) => id)]}
+        data={[{ value: '', label: scopeText(null) }, ...(scopes.data ?? []).map(({ id }) => id)]}
         {...form.getInputProps('scope')}
         error={form.errors.scope ?? scopes.error?.message}
       />

@@ -1,4 +1,4 @@
-import { Badge, Code, Table, Text } from '@mantine/core';
+import { Badge, Code, Text } from '@mantine/core';
 import { IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { api, type Schemas } from '../api/client.js';
@@ -7,16 +7,37 @@ import { formatDate } from '../format/times.js';
 import { ConfirmDialog } from '../forms/confirm-dialog.js';
 import { type Closable, useDialog } from '../forms/use-dialog.js';
 import { AddButton } from '../page/add-button.js';
+import { Name, Time } from '../page/cells.js';
 import { EmptyState } from '../page/empty-state.js';
 import { IconButton } from '../page/icon-button.js';
+import { type Column, ListTable } from '../page/list-table.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
-import { TableCard } from '../page/table-card.js';
-import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
-import { UNSCOPED_NAME } from '../scopes/scopes-query.js';
+import { scopeText } from '../scopes/scope-text.js';
 import { useCan } from '../session/session.js';
 import { useProjectId } from '../shell/place.js';
 import { CreateKey } from './create-key.js';
+
+type Key = Schemas['ListedKeyDto'];
+
+function columnsAt(now: number): Column<Key>[] {
+  return [
+    { title: 'Name', cell: ({ name }) => <Name name={name} /> },
+    { title: 'Secret', cell: ({ maskedSecret }) => <Code>{maskedSecret}</Code> },
+    { title: 'Scope', cell: ({ scope }) => scopeText(scope) },
+    { title: 'Created', cell: ({ createdAt }) => formatDate(createdAt) },
+    { title: 'Last used', cell: ({ lastUsedAt }) => <Time at={lastUsedAt} otherwise="Not yet" /> },
+    {
+      title: 'Expires',
+      cell: ({ expiresAt }) =>
+        expiresAt && Date.parse(expiresAt) <= now ? (
+          <Badge color="red">Expired {formatDate(expiresAt)}</Badge>
+        ) : (
+          <Time at={expiresAt} otherwise="Never" />
+        ),
+    },
+  ];
+}
 
 export function Keys(): ReactNode {
   const project = useProjectId();
@@ -46,50 +67,25 @@ export function Keys(): ReactNode {
         empty={<EmptyState title="No keys yet">An owner of the project can create one.</EmptyState>}
       >
         {(items) => (
-          <TableCard label="Keys" minWidth={820}>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th>Name</Table.Th>
-                <Table.Th>Secret</Table.Th>
-                <Table.Th>Scope</Table.Th>
-                <Table.Th>Created</Table.Th>
-                <Table.Th>Last used</Table.Th>
-                <Table.Th>Expires</Table.Th>
-                {canManage && <ActionsHeader />}
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {items.map((key) => (
-                <Table.Tr key={key.id}>
-                  <NameCell>{key.name}</NameCell>
-                  <Table.Td>
-                    <Code>{key.maskedSecret}</Code>
-                  </Table.Td>
-                  <Table.Td>{key.scope ?? UNSCOPED_NAME}</Table.Td>
-                  <Table.Td>{formatDate(key.createdAt)}</Table.Td>
-                  <TimeCell at={key.lastUsedAt} otherwise="Not yet" />
-                  {key.expiresAt && Date.parse(key.expiresAt) <= keys.dataUpdatedAt ? (
-                    <Table.Td>
-                      <Badge color="red">Expired {formatDate(key.expiresAt)}</Badge>
-                    </Table.Td>
-                  ) : (
-                    <TimeCell at={key.expiresAt} otherwise="Never" />
-                  )}
-                  {canManage && (
-                    <ActionsCell>
-                      <IconButton
-                        icon={IconTrash}
-                        label={`Revoke ${key.name}`}
-                        onClick={opens((close) => (
-                          <RevokeKey apiKey={key} onClose={close} />
-                        ))}
-                      />
-                    </ActionsCell>
-                  )}
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </TableCard>
+          <ListTable
+            label="Keys"
+            minWidth={820}
+            rows={items}
+            keyOf={({ id }) => id}
+            columns={columnsAt(keys.dataUpdatedAt)}
+            actions={
+              canManage &&
+              ((key) => (
+                <IconButton
+                  icon={IconTrash}
+                  label={`Revoke ${key.name}`}
+                  onClick={opens((close) => (
+                    <RevokeKey apiKey={key} onClose={close} />
+                  ))}
+                />
+              ))
+            }
+          />
         )}
       </PagedList>
       {dialog}
@@ -97,7 +93,7 @@ export function Keys(): ReactNode {
   );
 }
 
-function RevokeKey({ apiKey, onClose }: Closable & { apiKey: Schemas['ListedKeyDto'] }): ReactNode {
+function RevokeKey({ apiKey, onClose }: Closable & { apiKey: Key }): ReactNode {
   return (
     <ConfirmDialog
       title="Revoke key"

@@ -1,31 +1,46 @@
-import { Anchor, Badge, Button, SegmentedControl, Table, Text } from '@mantine/core';
+import { Button, SegmentedControl, Text } from '@mantine/core';
 import { upperFirst } from '@mantine/hooks';
 import type { ReactNode } from 'react';
-import { Link } from 'react-router';
 import { api, type Schemas } from '../api/client.js';
 import { usePages } from '../api/pages.js';
 import { ConfirmDialog } from '../forms/confirm-dialog.js';
 import { type Closable, useDialog } from '../forms/use-dialog.js';
+import { Name, Time } from '../page/cells.js';
 import { EmptyState } from '../page/empty-state.js';
+import { type Column, ListTable } from '../page/list-table.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
-import { TableCard } from '../page/table-card.js';
-import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
-import { useQueryParam } from '../page/use-query-param.js';
+import { useChoice } from '../page/use-query-param.js';
 import { pathTo } from '../shell/views.js';
+import { StatusBadge } from './status-badge.js';
 
 type LimitRequest = Schemas['ListedLimitRequestDto'];
 
 const STATUSES = ['pending', 'approved', 'denied'] as const;
-const COLORS = { pending: 'yellow', approved: 'green', denied: 'gray' };
+
+const COLUMNS: Column<LimitRequest>[] = [
+  {
+    title: 'Organization',
+    cell: ({ orgId, orgName }) => <Name name={orgName} to={pathTo('organization', orgId)} />,
+  },
+  { title: 'Scope', cell: ({ scope }) => <span style={{ whiteSpace: 'nowrap' }}>{scope}</span> },
+  { title: 'Asks for', cell: ({ tier }) => `Tier ${tier}` },
+  { title: 'Asked', cell: ({ createdAt }) => <Time at={createdAt} /> },
+  { title: 'Status', cell: ({ status }) => <StatusBadge status={status} /> },
+];
+const DECIDED: Column<LimitRequest> = {
+  title: 'Decided',
+  cell: ({ decidedAt }) => <Time at={decidedAt} />,
+};
 
 export function LimitRequests(): ReactNode {
-  const [asked, setStatus] = useQueryParam('status');
-  const status = STATUSES.find((each) => each === asked) ?? 'pending';
+  const [status, setStatus] = useChoice('status', STATUSES, 'pending');
   const { dialog, opens } = useDialog();
   const requests = usePages(['limit-requests', status], (page) =>
     api.GET('/admin/v1/limit-requests', { params: { query: { ...page, status } } }),
   );
+  // By the rows, which are those of the last status until the new ones arrive.
+  const arePending = requests.data?.[0]?.status === 'pending';
   return (
     <>
       <PageHeader
@@ -48,54 +63,30 @@ export function LimitRequests(): ReactNode {
         }
       >
         {(items) => (
-          <TableCard label="Limit requests" minWidth={760}>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th>Organization</Table.Th>
-                <Table.Th>Scope</Table.Th>
-                <Table.Th>Asks for</Table.Th>
-                <Table.Th>Asked</Table.Th>
-                <Table.Th>Status</Table.Th>
-                {status === 'pending' ? <ActionsHeader /> : <Table.Th>Decided</Table.Th>}
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {items.map((request) => (
-                <Table.Tr key={request.id}>
-                  <NameCell>
-                    <Anchor component={Link} to={pathTo('organization', request.orgId)} inherit>
-                      {request.orgName}
-                    </Anchor>
-                  </NameCell>
-                  <Table.Td style={{ whiteSpace: 'nowrap' }}>{request.scope}</Table.Td>
-                  <Table.Td>Tier {request.tier}</Table.Td>
-                  <TimeCell at={request.createdAt} />
-                  <Table.Td>
-                    <Badge color={COLORS[request.status]}>{upperFirst(request.status)}</Badge>
-                  </Table.Td>
-                  {request.status === 'pending' ? (
-                    <ActionsCell>
-                      {(['approve', 'deny'] as const).map((verdict) => (
-                        <Button
-                          key={verdict}
-                          size="compact-sm"
-                          variant={verdict === 'approve' ? 'light' : 'default'}
-                          aria-label={`${upperFirst(verdict)} tier ${request.tier} in ${request.scope} for ${request.orgName}`}
-                          onClick={opens((close) => (
-                            <Decide request={request} verdict={verdict} onClose={close} />
-                          ))}
-                        >
-                          {upperFirst(verdict)}
-                        </Button>
-                      ))}
-                    </ActionsCell>
-                  ) : (
-                    <TimeCell at={request.decidedAt} />
-                  )}
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </TableCard>
+          <ListTable
+            label="Limit requests"
+            minWidth={760}
+            rows={items}
+            keyOf={({ id }) => id}
+            columns={arePending ? COLUMNS : [...COLUMNS, DECIDED]}
+            actions={
+              arePending &&
+              ((request) =>
+                (['approve', 'deny'] as const).map((verdict) => (
+                  <Button
+                    key={verdict}
+                    size="compact-sm"
+                    variant={verdict === 'approve' ? 'light' : 'default'}
+                    aria-label={`${upperFirst(verdict)} tier ${request.tier} in ${request.scope} for ${request.orgName}`}
+                    onClick={opens((close) => (
+                      <Decide request={request} verdict={verdict} onClose={close} />
+                    ))}
+                  >
+                    {upperFirst(verdict)}
+                  </Button>
+                )))
+            }
+          />
         )}
       </PagedList>
       {dialog}

@@ -19,3 +19,7 @@ export function EmptyState({ title, children }: Props): ReactNode {
     </Paper>
   );
 }
+
+export function NoMatch({ noun }: { noun: string }): ReactNode {
+  return <EmptyState title={`No ${noun} matches`}>Try a part of its name.</EmptyState>;
+}

@@ -24,8 +24,6 @@ export function FilterSelect({ param, name, options, ...select }: Props): ReactN
       clearable
       clearButtonProps={{ 'aria-label': `Show all ${noun}s` }}
       limit={50}
-      checkIconPosition="right"
-      comboboxProps={{ keepMounted: false }}
       data={isUnlisted ? [{ value, label: value }, ...options] : options}
       value={value ?? null}
       onChange={(chosen) => {

@@ -1,13 +1,13 @@
 import { Paper, Table, type TableProps } from '@mantine/core';
 import type { ReactNode } from 'react';
 
-interface Props extends TableProps {
+export interface TableCardProps extends TableProps {
   readonly label: string;
   /** On a narrower screen the table scrolls sideways, by keyboard too. */
   readonly minWidth?: number;
 }
 
-export function TableCard({ label, minWidth = 640, ...table }: Props): ReactNode {
+export function TableCard({ label, minWidth = 640, ...table }: TableCardProps): ReactNode {
   return (
     <Paper
       withBorder

@@ -12,3 +12,18 @@ export function useQueryParam(name: string): [string | undefined, (value?: strin
   };
   return [params.get(name) || undefined, set];
 }
+
+/** One of `choices`, kept in the address. Anything else there means the usual one. */
+export function useChoice<Choice extends string>(
+  param: string,
+  choices: readonly Choice[],
+  usual: Choice,
+): [Choice, (choice: string | null) => void] {
+  const [value, setValue] = useQueryParam(param);
+  return [
+    choices.find((choice) => choice === value) ?? usual,
+    (choice) => {
+      setValue(choice === usual ? null : choice);
+    },
+  ];
+}

@@ -2,6 +2,7 @@ import { Badge } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Dimension } from '#policy';
 import { formatNumber } from '../format/numbers.js';
+import type { Column } from '../page/list-table.js';
 import {
   DIMENSION_TITLES,
   dimensionsOf,
@@ -9,16 +10,10 @@ import {
   MAIN_DIMENSIONS,
   OTHER_DIMENSIONS,
 } from './dimensions.js';
-import type { LimitRow } from './holder.js';
+import type { LimitRow } from './limit-rows.js';
 import { limitText } from './limit-text.js';
 import classes from './limits.module.css';
-import { UseBar } from './use-bar.js';
-
-export interface Column<Row> {
-  readonly title: string;
-  readonly isFigure?: boolean;
-  readonly cell: (row: Row) => ReactNode;
-}
+import { LiveUseBar } from './live-use-bar.js';
 
 /** What a row shows between its model and its actions. */
 export function limitColumns(withOtherDimensions: boolean): Column<LimitRow>[] {
@@ -60,7 +55,7 @@ function otherLimits(row: LimitRow): ReactNode {
 function liveUse(row: LimitRow): ReactNode {
   if (Object.values(row.limits).includes(0)) return <Badge color="red">Blocked</Badge>;
   const use = fullestUse(row);
-  return use && <UseBar model={row.model} use={use} />;
+  return use && <LiveUseBar model={row.model} use={use} />;
 }
 
 function source(row: LimitRow): ReactNode {

@@ -2,42 +2,29 @@ import { Button, Group, SimpleGrid, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
 import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { type Dimension, PROFILE_DATA } from '#policy';
-import { $api } from '../api/client.js';
+import type { Dimension } from '#policy';
 import { AmountInput } from '../forms/amount-input.js';
-import { amountText, parseAmount, validateAmount } from '../forms/amount.js';
+import { LIMIT_RULES, limitTexts, readLimits } from '../forms/limit-fields.js';
 import { useSubmit } from '../forms/use-submit.js';
 import { ErrorAlert } from '../page/error-alert.js';
 import { notifyDone } from '../page/notify.js';
-import { ALL_DIMENSIONS, DIMENSION_TITLES, dimensionsOf } from './dimensions.js';
-import { type Holder, type LimitRow, putLimits } from './holder.js';
+import { DIMENSION_TITLES, dimensionsOf } from './dimensions.js';
+import { type LimitRow, putLimits, type ScopedHolder } from './limit-rows.js';
 import { limitText } from './limit-text.js';
+import { useCountedDimensions } from './use-counted-dimensions.js';
 
 interface Props {
-  readonly holder: Holder;
+  readonly holder: ScopedHolder;
   readonly row: LimitRow;
   readonly onClose: () => void;
 }
 
-function perDimension<Value>(valueOf: (name: Dimension) => Value): Record<Dimension, Value> {
-  const entries = ALL_DIMENSIONS.map((name) => [name, valueOf(name)]);
-  return Object.fromEntries(entries) as Record<Dimension, Value>;
-}
-
 export function LimitEditor({ holder, row, onClose }: Props): ReactNode {
   const { model, limits, custom } = row;
-  const form = useForm({
-    initialValues: perDimension((name) => amountText(custom?.[name])),
-    validate: perDimension(() => validateAmount),
-  });
+  const form = useForm({ initialValues: limitTexts(custom), validate: LIMIT_RULES });
   const { onSubmit, isPending, failure } = useSubmit(
     form,
-    (texts) =>
-      putLimits(
-        holder,
-        model,
-        perDimension((name) => parseAmount(texts[name]).amount),
-      ),
+    (texts) => putLimits(holder, model, readLimits(texts)),
     () => {
       notifyDone(`Saved the limits for ${model}.`);
       onClose();
@@ -99,14 +86,6 @@ export function LimitEditor({ holder, row, onClose }: Props): ReactNode {
       </Stack>
     </form>
   );
-}
-
-/** What the model's profile can limit, which may be more than it has limits for. */
-function useCountedDimensions(model: string): readonly Dimension[] {
-  const { data } = $api.useQuery('get', '/admin/v1/models/{model}', {
-    params: { path: { model } },
-  });
-  return data?.profile ? PROFILE_DATA[data.profile].dimensions : [];
 }
 
 function inheritance(row: LimitRow, name: Dimension): string {

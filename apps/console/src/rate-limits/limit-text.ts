@@ -6,9 +6,16 @@ export function limitText(limit: number | undefined): string {
   return limit === undefined ? 'No limit' : formatNumber(limit);
 }
 
+function partsOf(limits: Limits, space: string): string[] {
+  return dimensionsOf(limits).map((name) => limitText(limits[name]) + space + name.toUpperCase());
+}
+
 /** 2,000,000 TPM and 500 RPM */
 export function limitsText(limits: Limits): string {
-  return formatList(
-    dimensionsOf(limits).map((name) => `${limitText(limits[name])} ${name.toUpperCase()}`),
-  );
+  return formatList(partsOf(limits, ' '));
+}
+
+/** 2,000,000 TPM · 500 RPM, for a cell, which wraps only between them. */
+export function limitsSummary(limits: Limits): string {
+  return partsOf(limits, '\u00a0').join(' · ') || limitText(undefined);
 }

@@ -1,11 +1,12 @@
 import { Table } from '@mantine/core';
 import { memo, type ReactNode, useMemo, useState } from 'react';
-import { EmptyState } from '../page/empty-state.js';
+import { EmptyState, NoMatch } from '../page/empty-state.js';
+import type { Column } from '../page/list-table.js';
 import { TableCard } from '../page/table-card.js';
 import { useQueryParam } from '../page/use-query-param.js';
-import { type Column, limitColumns } from './columns.js';
+import { limitColumns } from './columns.js';
 import { dimensionsOf, OTHER_DIMENSIONS } from './dimensions.js';
-import type { Holder, LimitRow } from './holder.js';
+import type { LimitRow, ScopedHolder } from './limit-rows.js';
 import classes from './limits.module.css';
 import { ModelRow, type RowExtras } from './model-row.js';
 
@@ -16,7 +17,7 @@ const SteadyRow = memo(ModelRow) as typeof ModelRow;
 
 interface Props<Row> {
   /** Must keep its identity between renders, as must `extraColumn` and `extras`. */
-  readonly holder: Holder;
+  readonly holder: ScopedHolder;
   readonly rows: readonly Row[];
   readonly canEdit: boolean;
   readonly extraColumn?: Column<Row>;
@@ -49,8 +50,7 @@ export function LimitsTable<Row extends LimitRow>(props: Props<Row>): ReactNode 
 
   if (rows.length === 0)
     return <EmptyState title="No models yet">The operator adds them to the catalogue.</EmptyState>;
-  if (matching.length === 0)
-    return <EmptyState title="No model matches">Try a part of its name.</EmptyState>;
+  if (matching.length === 0) return <NoMatch noun="model" />;
   return (
     <TableCard label="Rate limits" minWidth={0} className={classes.table}>
       <Table.Thead>

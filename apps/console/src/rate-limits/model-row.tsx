@@ -3,22 +3,22 @@ import { IconArrowBackUp, IconPencil } from '@tabler/icons-react';
 import { useMutation } from '@tanstack/react-query';
 import { type ComponentType, type ReactNode, useRef, useState } from 'react';
 import { IconButton } from '../page/icon-button.js';
+import type { Column } from '../page/list-table.js';
 import { notifyDone, notifyFailed } from '../page/notify.js';
-import type { Column } from './columns.js';
-import { type Holder, type LimitRow, putLimits } from './holder.js';
 import { LimitEditor } from './limit-editor.js';
+import { type LimitRow, putLimits, type ScopedHolder } from './limit-rows.js';
 import classes from './limits.module.css';
 
 export interface RowExtras<Row> {
   /** After the row's own, for a role that may edit it. */
-  readonly Actions: ComponentType<{ holder: Holder; row: Row }>;
+  readonly Actions: ComponentType<{ holder: ScopedHolder; row: Row }>;
   /** Under the row. */
-  readonly Notes: ComponentType<{ holder: Holder; row: Row }>;
+  readonly Notes: ComponentType<{ holder: ScopedHolder; row: Row }>;
   readonly hasNotes: (row: Row) => boolean;
 }
 
 interface Props<Row> {
-  readonly holder: Holder;
+  readonly holder: ScopedHolder;
   readonly row: Row;
   readonly columns: readonly Column<Row>[];
   readonly canEdit: boolean;

@@ -10,13 +10,13 @@ import { allocationColumn } from '../shares/allocation-column.js';
 import { SharesCard } from '../shares/shares-card.js';
 import { useSharedModel } from '../shares/use-shared-model.js';
 import { useOrgId } from '../shell/place.js';
-import { type Holder, listOrgLimits, type OrgRow, useLiveLimits } from './holder.js';
+import { listOrgLimits, type OrgRow, type ScopedHolder, useLiveLimits } from './limit-rows.js';
 import { LimitsTable, MODEL_FILTER } from './limits-table.js';
 
 export function OrgLimits(): ReactNode {
   const id = useOrgId();
   const [scope] = useQueryParam('scope');
-  const holder = useMemo((): Holder => ({ level: 'organization', id, scope }), [id, scope]);
+  const holder = useMemo((): ScopedHolder => ({ level: 'organization', id, scope }), [id, scope]);
   const limits = useLiveLimits(holder, listOrgLimits);
   return (
     <>
@@ -33,7 +33,7 @@ export function OrgLimits(): ReactNode {
   );
 }
 
-function Ceilings({ holder, rows }: { holder: Holder; rows: OrgRow[] }): ReactNode {
+function Ceilings({ holder, rows }: { holder: ScopedHolder; rows: OrgRow[] }): ReactNode {
   const canEdit = useCan()('operate');
   const { row, show, card } = useSharedModel(rows);
   const column = useMemo(() => allocationColumn(show), [show]);

@@ -4,10 +4,11 @@ import { PageHeader } from '../page/page-header.js';
 import { QueryState } from '../page/query-state.js';
 import { SearchInput } from '../page/search-input.js';
 import { useQueryParam } from '../page/use-query-param.js';
+import { useProject } from '../projects/project-queries.js';
 import { ScopeSelect } from '../scopes/scope-select.js';
 import { useCan } from '../session/session.js';
-import { useProject, useProjectId } from '../shell/place.js';
-import { type Holder, useLiveLimits } from './holder.js';
+import { useProjectId } from '../shell/place.js';
+import { type ScopedHolder, useLiveLimits } from './limit-rows.js';
 import { LimitsTable, MODEL_FILTER } from './limits-table.js';
 import { PROJECT_EXTRAS } from './project-extras.js';
 import { listProjectRows } from './project-rows.js';
@@ -17,7 +18,7 @@ export function ProjectLimits(): ReactNode {
   const id = useProjectId();
   const name = useProject(id).data?.name ?? 'this project';
   const [scope] = useQueryParam('scope');
-  const holder = useMemo((): Holder => ({ level: 'project', id, scope }), [id, scope]);
+  const holder = useMemo((): ScopedHolder => ({ level: 'project', id, scope }), [id, scope]);
   const limits = useLiveLimits(holder, listProjectRows);
   const canEdit = useCan()('project:manage');
 

@@ -1,6 +1,6 @@
 import { api, type Schemas } from '../api/client.js';
 import { allPages } from '../api/pages.js';
-import { type Holder, listProjectLimits, type ProjectRow } from './holder.js';
+import { listProjectLimits, type ProjectRow, type ScopedHolder } from './limit-rows.js';
 
 export interface FullProjectRow extends ProjectRow {
   readonly guarantee: Schemas['GuaranteeDto'] | undefined;
@@ -8,7 +8,7 @@ export interface FullProjectRow extends ProjectRow {
 }
 
 export interface RowProps {
-  readonly holder: Holder;
+  readonly holder: ScopedHolder;
   readonly row: FullProjectRow;
 }
 
@@ -39,7 +39,7 @@ function byModel<Item extends { model: string }>(items: Item[]): Map<string, Ite
 
 /** For a route under one of a project's models. */
 export function paramsOf(
-  { id, scope }: Holder,
+  { id, scope }: ScopedHolder,
   model: string,
 ): { path: { project: string; model: string }; query: { scope: string | undefined } } {
   return { path: { project: id, model }, query: { scope } };

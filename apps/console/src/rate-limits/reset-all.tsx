@@ -1,5 +1,4 @@
-import { Button, Table, Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
+import { Button, Text } from '@mantine/core';
 import { IconArrowBackUp } from '@tabler/icons-react';
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
@@ -7,12 +6,14 @@ import { type Dimension, NO_SCOPE } from '#policy';
 import { hasStatus } from '../api/api-error.js';
 import { api } from '../api/client.js';
 import { ConfirmDialog } from '../forms/confirm-dialog.js';
+import { type Closable, useDialog } from '../forms/use-dialog.js';
+import { type Column, ListTable } from '../page/list-table.js';
 import { notifyDone } from '../page/notify.js';
 import { QueryState } from '../page/query-state.js';
-import { TableCard } from '../page/table-card.js';
-import { scopesQuery, UNSCOPED_NAME } from '../scopes/scopes-query.js';
+import { scopeText } from '../scopes/scope-text.js';
+import { scopesQuery } from '../scopes/scopes-query.js';
 import { dimensionsOf } from './dimensions.js';
-import { listProjectLimits, type ProjectRow } from './holder.js';
+import { listProjectLimits, type ProjectRow } from './limit-rows.js';
 import { limitText } from './limit-text.js';
 
 interface Change {
@@ -20,6 +21,30 @@ interface Change {
   readonly row: ProjectRow;
   readonly dimension: Dimension;
 }
+
+const COLUMNS: Column<Change>[] = [
+  {
+    title: 'Limit',
+    cell: ({ scope, row, dimension }) => (
+      <>
+        {row.model} {dimension.toUpperCase()}{' '}
+        <Text span size="xs" c="dimmed" display="inline-block">
+          {scopeText(scope)}
+        </Text>
+      </>
+    ),
+  },
+  {
+    title: 'From',
+    isFigure: true,
+    cell: ({ row, dimension }) => limitText(row.custom?.[dimension]),
+  },
+  {
+    title: 'To',
+    isFigure: true,
+    cell: ({ row, dimension }) => <Text fw={600}>{limitText(row.orgLimits[dimension])}</Text>,
+  },
+];
 
 async function changesIn(project: string, scope: string): Promise<Change[]> {
   const rows = await listProjectLimits(project, scope).catch((error: unknown) => {
@@ -47,7 +72,7 @@ function useChanges(project: string, enabled: boolean): UseQueryResult<Change[]>
 
 /** Shows only when something is custom, in the scope of `rows` or in another. */
 export function ResetAll({ project, rows }: { project: string; rows: ProjectRow[] }): ReactNode {
-  const [isAsking, { open, close }] = useDisclosure();
+  const { dialog, opens } = useDialog();
   const isCustomHere = rows.some(({ custom }) => custom);
   const changes = useChanges(project, !isCustomHere);
   return (
@@ -56,17 +81,19 @@ export function ResetAll({ project, rows }: { project: string; rows: ProjectRow[
         <Button
           variant="default"
           leftSection={<IconArrowBackUp size={16} aria-hidden />}
-          onClick={open}
+          onClick={opens((close) => (
+            <ResetDialog project={project} onClose={close} />
+          ))}
         >
           Reset all limits
         </Button>
       )}
-      {isAsking && <ResetDialog project={project} onClose={close} />}
+      {dialog}
     </>
   );
 }
 
-function ResetDialog({ project, onClose }: { project: string; onClose: () => void }): ReactNode {
+function ResetDialog({ project, onClose }: Closable & { project: string }): ReactNode {
   const changes = useChanges(project, true);
   // An earlier list may be out of date, and nobody should agree to that.
   const current = changes.isFetchedAfterMount && !changes.isError ? changes.data : undefined;
@@ -89,38 +116,18 @@ function ResetDialog({ project, onClose }: { project: string; onClose: () => voi
         has used stays counted.
       </Text>
       <QueryState query={{ data: current, error: changes.error, refetch: changes.refetch }}>
-        {(items) => <ChangeTable changes={items} />}
+        {(items) => (
+          <ListTable
+            label="What will change"
+            minWidth={0}
+            horizontalSpacing="xs"
+            verticalSpacing={6}
+            rows={items}
+            keyOf={({ scope, row, dimension }) => `${scope} ${row.model} ${dimension}`}
+            columns={COLUMNS}
+          />
+        )}
       </QueryState>
     </ConfirmDialog>
-  );
-}
-
-function ChangeTable({ changes }: { changes: Change[] }): ReactNode {
-  return (
-    <TableCard label="What will change" minWidth={0} horizontalSpacing="xs" verticalSpacing={6}>
-      <Table.Thead>
-        <Table.Tr>
-          <Table.Th>Limit</Table.Th>
-          <Table.Th ta="right">From</Table.Th>
-          <Table.Th ta="right">To</Table.Th>
-        </Table.Tr>
-      </Table.Thead>
-      <Table.Tbody>
-        {changes.map(({ scope, row, dimension }) => (
-          <Table.Tr key={`${scope} ${row.model} ${dimension}`}>
-            <Table.Td>
-              {row.model} {dimension.toUpperCase()}{' '}
-              <Text span size="xs" c="dimmed" display="inline-block">
-                {scope === NO_SCOPE ? UNSCOPED_NAME : scope}
-              </Text>
-            </Table.Td>
-            <Table.Td ta="right">{limitText(row.custom?.[dimension])}</Table.Td>
-            <Table.Td ta="right" fw={600}>
-              {limitText(row.orgLimits[dimension])}
-            </Table.Td>
-          </Table.Tr>
-        ))}
-      </Table.Tbody>
-    </TableCard>
   );
 }

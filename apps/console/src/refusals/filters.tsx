@@ -1,34 +1,21 @@
-import { useDebouncedValue } from '@mantine/hooks';
-import { keepPreviousData, skipToken, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import { useDisclosure } from '@mantine/hooks';
+import { skipToken, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
-import { $api, api } from '../api/client.js';
+import { api } from '../api/client.js';
 import { allPages } from '../api/pages.js';
 import { FilterSelect } from '../page/filter-select.js';
-import { TYPING_PAUSE_MS } from '../page/search-input.js';
-import { useProject } from '../shell/place.js';
+import { useProjectSearch } from '../projects/use-project-search.js';
 
 export function ProjectFilter({ org, project }: { org: string; project?: string }): ReactNode {
   const [params, setParams] = useSearchParams();
-  const chosen = useProject(project).data;
-  const [typed, setTyped] = useState('');
-  const [text] = useDebouncedValue(typed.trim(), TYPING_PAUSE_MS);
-  const search = text && text !== chosen?.name ? text : undefined;
-  const { data } = $api.useQuery(
-    'get',
-    '/admin/v1/orgs/{org}/projects',
-    { params: { path: { org }, query: { search, limit: 50 } } },
-    { placeholderData: keepPreviousData },
-  );
-  const projects = [...(chosen ? [chosen] : []), ...(data?.items ?? [])];
-  const names = new Map(projects.map(({ id, name }) => [id, name]));
+  const { options, searching } = useProjectSearch(org, project);
   return (
     <FilterSelect
       name="Project"
       param="project"
-      options={[...names].map(([value, label]) => ({ value, label }))}
-      filter={({ options }) => options}
-      onSearchChange={setTyped}
+      options={options}
+      {...searching}
       onChange={(id) => {
         const next = new URLSearchParams(params);
         // The key was one of the last project's.
@@ -41,9 +28,12 @@ export function ProjectFilter({ org, project }: { org: string; project?: string 
   );
 }
 
-export function KeyFilter({ project }: { project?: string }): ReactNode {
-  const { data: keys = [] } = useQuery({
+/** The server cannot search keys, so all are read, but only once one is wanted. */
+export function KeyFilter({ project, keyId }: { project?: string; keyId?: string }): ReactNode {
+  const [isOpen, { open, close }] = useDisclosure();
+  const { data: keys, error } = useQuery({
     queryKey: ['all-keys', project],
+    enabled: isOpen || keyId !== undefined,
     queryFn: project
       ? () =>
           allPages((query) =>
@@ -51,12 +41,15 @@ export function KeyFilter({ project }: { project?: string }): ReactNode {
           )
       : skipToken,
   });
+  const notFound = error?.message ?? (keys ? 'No key matches' : 'Loading…');
   return (
     <FilterSelect
       name="Key"
       param="key"
-      options={keys.map(({ id, name }) => ({ value: id, label: name }))}
-      nothingFoundMessage={project ? 'No key matches' : 'Choose a project first'}
+      options={(keys ?? []).map(({ id, name }) => ({ value: id, label: name }))}
+      nothingFoundMessage={project ? notFound : 'Choose a project first'}
+      onDropdownOpen={open}
+      onDropdownClose={close}
     />
   );
 }

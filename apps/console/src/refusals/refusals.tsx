@@ -3,6 +3,7 @@ import { upperFirst } from '@mantine/hooks';
 import { IconRefresh } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
+import type { Holder } from '../api/holder.js';
 import { usePages } from '../api/pages.js';
 import { EmptyState } from '../page/empty-state.js';
 import { PageHeader } from '../page/page-header.js';
@@ -11,7 +12,6 @@ import { SearchInput } from '../page/search-input.js';
 import { TableCard } from '../page/table-card.js';
 import { useQueryParam } from '../page/use-query-param.js';
 import { useOrgId, useProjectId } from '../shell/place.js';
-import type { Owner } from '../usage/reports.js';
 import type { Refusal } from './causes.js';
 import { KeyFilter, ProjectFilter } from './filters.js';
 import { FIGURES, RefusalRow } from './refusal-row.js';
@@ -25,7 +25,7 @@ export function ProjectRefusals(): ReactNode {
 }
 
 /** It refreshes when asked to: under a flood, rows would move away while they are read. */
-function Refusals({ level, id }: Owner): ReactNode {
+function Refusals({ level, id }: Holder): ReactNode {
   const [requestId] = useQueryParam('request');
   const [projectId] = useQueryParam('project');
   const [keyId] = useQueryParam('key');
@@ -56,7 +56,7 @@ function Refusals({ level, id }: Owner): ReactNode {
       <Group mb="sm" gap="xs">
         <SearchInput label="Request id" param="request" />
         {level === 'organization' && <ProjectFilter org={id} project={projectId} />}
-        <KeyFilter project={level === 'project' ? id : projectId} />
+        <KeyFilter project={level === 'project' ? id : projectId} keyId={keyId} />
       </Group>
       <PagedList
         query={refusals}

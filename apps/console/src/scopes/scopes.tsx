@@ -1,17 +1,30 @@
-import { Code, Table } from '@mantine/core';
+import { Code } from '@mantine/core';
 import { IconPencil } from '@tabler/icons-react';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { Schemas } from '../api/client.js';
 import { useDialog } from '../forms/use-dialog.js';
 import { AddButton } from '../page/add-button.js';
+import { Name } from '../page/cells.js';
 import { EmptyState } from '../page/empty-state.js';
 import { IconButton } from '../page/icon-button.js';
+import { type Column, ListTable } from '../page/list-table.js';
 import { PageHeader } from '../page/page-header.js';
 import { QueryState } from '../page/query-state.js';
-import { TableCard } from '../page/table-card.js';
-import { ActionsCell, ActionsHeader, NameCell } from '../page/table-cells.js';
 import { ScopeDialog } from './scope-dialog.js';
 import { scopesQuery } from './scopes-query.js';
+
+const COLUMNS: Column<Schemas['ScopeDto']>[] = [
+  { title: 'Scope', cell: ({ id }) => <Name name={id} /> },
+  { title: 'Cloud', cell: ({ cloud }) => cloud },
+  { title: 'Geography', cell: ({ geography }) => geography },
+  { title: 'Host', cell: ({ host }) => <Code>{host}</Code> },
+  {
+    title: 'Surcharge',
+    isFigure: true,
+    cell: ({ surchargePercent = '0' }) => `${surchargePercent}%`,
+  },
+];
 
 export function Scopes(): ReactNode {
   const { dialog, opens } = useDialog();
@@ -41,40 +54,21 @@ export function Scopes(): ReactNode {
         }
       >
         {(items) => (
-          <TableCard label="Scopes">
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th>Scope</Table.Th>
-                <Table.Th>Cloud</Table.Th>
-                <Table.Th>Geography</Table.Th>
-                <Table.Th>Host</Table.Th>
-                <Table.Th ta="right">Surcharge</Table.Th>
-                <ActionsHeader />
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {items.map((scope) => (
-                <Table.Tr key={scope.id}>
-                  <NameCell>{scope.id}</NameCell>
-                  <Table.Td>{scope.cloud}</Table.Td>
-                  <Table.Td>{scope.geography}</Table.Td>
-                  <Table.Td>
-                    <Code>{scope.host}</Code>
-                  </Table.Td>
-                  <Table.Td ta="right">{scope.surchargePercent}%</Table.Td>
-                  <ActionsCell>
-                    <IconButton
-                      icon={IconPencil}
-                      label={`Edit ${scope.id}`}
-                      onClick={opens((close) => (
-                        <ScopeDialog scope={scope} onClose={close} />
-                      ))}
-                    />
-                  </ActionsCell>
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </TableCard>
+          <ListTable
+            label="Scopes"
+            rows={items}
+            keyOf={({ id }) => id}
+            columns={COLUMNS}
+            actions={(scope) => (
+              <IconButton
+                icon={IconPencil}
+                label={`Edit ${scope.id}`}
+                onClick={opens((close) => (
+                  <ScopeDialog scope={scope} onClose={close} />
+                ))}
+              />
+            )}
+          />
         )}
       </QueryState>
       {dialog}

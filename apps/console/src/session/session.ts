@@ -3,7 +3,7 @@ import { createContext, use } from 'react';
 import { holds, type Permission } from '#policy';
 import { hasStatus } from '../api/api-error.js';
 import { api, dataOf, type Schemas } from '../api/client.js';
-import { forgetSession, queryClient, SESSION_KEY } from '../api/query-client.js';
+import { queryClient, SESSION_KEY, setSession } from '../api/query-client.js';
 
 export type Session = Schemas['SessionDto'];
 
@@ -12,7 +12,7 @@ export const SessionContext = createContext<Session | null>(null);
 /** Null while nobody is signed in. */
 export const sessionQuery = queryOptions({
   queryKey: SESSION_KEY,
-  queryFn: readSession,
+  queryFn: () => followSession(null),
   retryOnMount: false,
 });
 
@@ -36,27 +36,33 @@ async function exchange(token: string): Promise<Session> {
   }
 }
 
-/** A link's token never replaces a session: following a link must not change who one is. */
+/**
+ * Tabs share the cookie, so another may have changed who is signed in. A link's token never
+ * replaces a session: following a link must not change who one is.
+ */
+async function followSession(linkToken: string | null): Promise<Session | null> {
+  const session = (await readSession()) ?? (linkToken ? await exchange(linkToken) : null);
+  setSession(session);
+  return session;
+}
+
 export function startSession(linkToken: string | null): void {
   queryClient
     .query({
       queryKey: SESSION_KEY,
       staleTime: 0,
-      queryFn: async () => (await readSession()) ?? (linkToken ? exchange(linkToken) : null),
+      queryFn: () => followSession(linkToken),
     })
     .catch(noop); // The sign-in form shows the error.
 }
 
 export async function signIn(token: string): Promise<void> {
-  const session = await exchange(token);
-  // The one before may have ended in another tab, leaving its data here.
-  forgetSession();
-  queryClient.setQueryData(SESSION_KEY, session);
+  setSession(await exchange(token));
 }
 
 export async function signOut(): Promise<void> {
   await api.DELETE('/admin/v1/session');
-  forgetSession();
+  setSession(null);
 }
 
 export function useSession(): Session {

@@ -43,7 +43,7 @@ export function SignIn({ reason }: { reason: string | undefined }): ReactNode {
               autoFocus
               {...form.getInputProps('token')}
             />
-            <Button type="submit" size="sm" loading={form.submitting}>
+            <Button type="submit" loading={form.submitting}>
               Sign in
             </Button>
           </Stack>

@@ -9,6 +9,7 @@ import type { Closable } from '../forms/use-dialog.js';
 import { DIMENSION_TITLES, dimensionsOf } from '../rate-limits/dimensions.js';
 import { limitText } from '../rate-limits/limit-text.js';
 import { paramsOf, type RowProps } from '../rate-limits/project-rows.js';
+import { useCountedDimensions } from '../rate-limits/use-counted-dimensions.js';
 
 export function ShadowDialog({ holder, row, onClose }: RowProps & Closable): ReactNode {
   const { model, limits, custom, shadow } = row;
@@ -16,6 +17,8 @@ export function ShadowDialog({ holder, row, onClose }: RowProps & Closable): Rea
     initialValues: limitTexts(shadow?.limits ?? custom),
     validate: LIMIT_RULES,
   });
+  const limited = dimensionsOf({ ...limits, ...shadow?.limits });
+  const counted = useCountedDimensions(model);
   return (
     <FormDialog
       title={`Try a limit for ${model}`}
@@ -35,7 +38,7 @@ export function ShadowDialog({ holder, row, onClose }: RowProps & Closable): Rea
         in force, so it tells nothing about a higher one.
       </Text>
       <SimpleGrid cols={{ base: 1, xs: 2 }}>
-        {dimensionsOf({ ...limits, ...shadow?.limits }).map((name, index) => (
+        {[...new Set([...limited, ...counted])].map((name, index) => (
           <AmountInput
             key={name}
             label={DIMENSION_TITLES[name]}

@@ -2,10 +2,10 @@ import { Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { api, type Schemas } from '../api/client.js';
 import { formatCount, formatNumber } from '../format/numbers.js';
-import { formatDate, formatTime } from '../format/times.js';
+import { formatMinute } from '../format/times.js';
 import { ConfirmDialog } from '../forms/confirm-dialog.js';
 import { useDialog } from '../forms/use-dialog.js';
-import { putLimits } from '../rate-limits/holder.js';
+import { putLimits } from '../rate-limits/limit-rows.js';
 import { limitsText } from '../rate-limits/limit-text.js';
 import { paramsOf, type RowProps } from '../rate-limits/project-rows.js';
 import { NoteButton, RowNote } from '../rate-limits/row-note.js';
@@ -14,7 +14,7 @@ import { useCan } from '../session/session.js';
 type Shadow = Schemas['ShadowDto'];
 
 function findings({ calls, refused, refusals, since }: Shadow): string {
-  const period = `since ${formatDate(since)}, ${formatTime(since)}`;
+  const period = `since ${formatMinute(since)}`;
   if (calls === 0) return `No calls ${period}.`;
   const causes = refusals.map(
     ({ dimension, calls }) => `${formatNumber(calls)} by ${dimension.toUpperCase()}`,

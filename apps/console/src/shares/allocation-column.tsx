@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Allocation } from '#policy';
-import type { Column } from '../rate-limits/columns.js';
+import type { Column } from '../page/list-table.js';
 import { dimensionsOf } from '../rate-limits/dimensions.js';
-import type { OrgRow } from '../rate-limits/holder.js';
+import type { OrgRow } from '../rate-limits/limit-rows.js';
 import classes from './shares.module.css';
 
 const WORDS: Record<Allocation, string> = { under: 'Below', equal: 'At', over: 'Above' };
@@ -10,6 +10,7 @@ const WORDS: Record<Allocation, string> = { under: 'Below', equal: 'At', over: '
 /** One verdict if the dimensions agree, else one for each. */
 function summary({ limits, allocation }: OrgRow): string {
   const names = dimensionsOf(limits);
+  if (names.length === 0) return 'No ceiling';
   const words = names.map((name) => WORDS[allocation[name] ?? 'under']);
   if (new Set(words).size === 1) return `${words[0] as string} the ceiling`;
   return names.map((name, index) => `${name.toUpperCase()}: ${words[index] as string}`).join('\n');

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Dimension } from '#policy';
 import { formatCompact, formatNumber } from '../format/numbers.js';
-import { type Share, type Stack, sumOf } from './share-words.js';
+import { type Share, type Stack, sumOf } from './shares.js';
 import classes from './shares.module.css';
 
 /** A thousand projects that inherit would otherwise squeeze the ceiling into a sliver. */

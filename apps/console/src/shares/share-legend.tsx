@@ -5,7 +5,7 @@ import type { Dimension } from '#policy';
 import { formatNumber } from '../format/numbers.js';
 import { limitText } from '../rate-limits/limit-text.js';
 import { pathTo } from '../shell/views.js';
-import { type Share, sumOf } from './share-words.js';
+import { type Share, sumOf } from './shares.js';
 
 interface Props {
   readonly shares: readonly Share[];

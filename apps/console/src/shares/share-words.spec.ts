@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { refusalWords, toShares } from './share-words.js';
+import { refusalWords } from './share-words.js';
+import { toShares } from './shares.js';
 
 const limits = { tpm: 1000, rpm: 10 };
 const share = (used, organization = 0, project = 0) => ({

@@ -1,26 +1,7 @@
-import {
-  type Allocation,
-  type Dimension,
-  DIMENSION_UNITS,
-  type Level,
-  type Limits,
-  mapLimits,
-} from '#policy';
-import type { Schemas } from '../api/client.js';
+import { type Allocation, type Dimension, DIMENSION_UNITS, type Level } from '#policy';
 import { formatCount, formatList, formatNumber, formatPercent } from '../format/numbers.js';
-import type { OrgRow } from '../rate-limits/holder.js';
-
-/** A project's part of the ceiling, or with no `projectId` that of all the others. */
-export interface Share {
-  readonly projectId?: string;
-  readonly projectName: string;
-  readonly limits: Limits;
-  readonly used: Limits;
-  readonly refused: Schemas['RefusedByDto'];
-  /** In effect. */
-  readonly guaranteed: Limits;
-  readonly lends?: boolean;
-}
+import type { OrgRow } from '../rate-limits/limit-rows.js';
+import { type Share, sumOf, unusedOf } from './shares.js';
 
 const MOST_CAUSES = 3;
 
@@ -29,29 +10,6 @@ const VERDICTS: Record<Allocation, [comparison: string, meaning: string]> = {
   equal: ['the same as', 'Each can use all of its own limit, whatever the others do.'],
   over: ['more than', 'A project can be refused below its own limit when others fill the ceiling.'],
 };
-
-/** By age, not by rank, so that nothing changes place as use does. */
-export function toShares({ items, others, guaranteed }: Schemas['SharesDto']): Share[] {
-  const named = items
-    .toSorted((a, b) => (a.projectId < b.projectId ? -1 : 1))
-    .map(({ guarantee, ...item }) => ({
-      ...item,
-      guaranteed: guarantee?.effective ?? {},
-      lends: guarantee?.lendWhenIdle,
-    }));
-  const rest = {
-    ...others,
-    projectName: formatCount(others.count, 'other project'),
-    guaranteed: mapLimits(guaranteed ?? {}, (all, name) => all - sumOf(named, 'guaranteed', name)),
-  };
-  return others.count > 0 ? [...named, rest] : named;
-}
-
-export type Stack = 'limits' | 'guaranteed' | 'used';
-
-export function sumOf(shares: readonly Share[], of: Stack, dimension: Dimension): number {
-  return shares.reduce((sum, share) => sum + (share[of][dimension] ?? 0), 0);
-}
 
 export function allocationWords(
   row: OrgRow,
@@ -113,13 +71,6 @@ function ceilingWords(row: OrgRow, shares: readonly Share[], refused: Share): st
       return `${who} (${formatPercent(part)})`;
     });
   return ceiling + (causes.length > 0 ? `, now taken by ${formatList(causes)}` : '') + kept;
-}
-
-/** What a project's guarantee keeps from the others now. A silent lender's keeps nothing. */
-function unusedOf({ guaranteed, lends, used, refused }: Share, dimension: Dimension): number {
-  const isSilent =
-    !Object.values(used).some(Boolean) && refused.organization + refused.project === 0;
-  return lends && isSilent ? 0 : Math.max(0, (guaranteed[dimension] ?? 0) - (used[dimension] ?? 0));
 }
 
 /** Those that the ceiling does not refuse, since they have guaranteed room left. */

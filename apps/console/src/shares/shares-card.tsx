@@ -14,24 +14,20 @@ import { type ReactNode, type Ref, useState } from 'react';
 import { createSearchParams } from 'react-router';
 import type { Dimension } from '#policy';
 import { $api } from '../api/client.js';
+import { liveInterval } from '../api/live-interval.js';
 import { QueryState } from '../page/query-state.js';
 import { dimensionsOf, fullestUse } from '../rate-limits/dimensions.js';
-import { type Holder, liveInterval, type OrgRow } from '../rate-limits/holder.js';
+import { type OrgRow, type ScopedHolder } from '../rate-limits/limit-rows.js';
 import { MODEL_FILTER } from '../rate-limits/limits-table.js';
 import { SERIES_COUNT, seriesColors } from '../theme/series.js';
 import { ShareBars } from './share-bars.js';
 import { ShareLegend } from './share-legend.js';
-import {
-  allocationWords,
-  protectionWords,
-  refusalWords,
-  type Share,
-  toShares,
-} from './share-words.js';
+import { allocationWords, protectionWords, refusalWords } from './share-words.js';
+import { type Share, toShares } from './shares.js';
 import classes from './shares.module.css';
 
 interface Props {
-  readonly holder: Holder;
+  readonly holder: ScopedHolder;
   readonly rows: readonly OrgRow[];
   readonly row: OrgRow;
   readonly onPick: (model: string) => void;
@@ -68,8 +64,6 @@ export function SharesCard({ holder, rows, row, onPick, ref }: Props): ReactNode
           aria-label="Model in the picture"
           searchable
           allowDeselect={false}
-          checkIconPosition="right"
-          comboboxProps={{ keepMounted: false }}
           nothingFoundMessage="No model matches"
           data={rows.map(({ model }) => model)}
           value={row.model}

@@ -2,7 +2,7 @@ import { useCallbackRef } from '@mantine/hooks';
 import { type RefObject, useRef, useState } from 'react';
 import { useQueryParam } from '../page/use-query-param.js';
 import { fullestUse } from '../rate-limits/dimensions.js';
-import type { OrgRow } from '../rate-limits/holder.js';
+import type { OrgRow } from '../rate-limits/limit-rows.js';
 
 interface SharedModel {
   readonly row: OrgRow | undefined;

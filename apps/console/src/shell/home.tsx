@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import { Navigate } from 'react-router';
+import { useFirstOrg } from '../organizations/org-queries.js';
 import { QueryState } from '../page/query-state.js';
 import { useSession } from '../session/session.js';
-import { useFirstOrg } from './place.js';
 import { pathTo } from './views.js';
 
 /** Leads to what the token is bound to, and the operator to the oldest organization. */

@@ -1,9 +1,8 @@
-import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useState } from 'react';
 import { useParams } from 'react-router';
-import { api, dataOf, type Schemas } from '../api/client.js';
-import { liveInterval } from '../rate-limits/holder.js';
-import { useCan, useSession } from '../session/session.js';
+import { useFirstOrg, useOrg } from '../organizations/org-queries.js';
+import { useFirstProject, useProject } from '../projects/project-queries.js';
+import { useSession } from '../session/session.js';
 
 export interface Named {
   readonly id: string;
@@ -24,48 +23,6 @@ export function useOrgId(): string {
 /** For a view under /projects/:project. */
 export function useProjectId(): string {
   return useParams().project as string;
-}
-
-export function useOrg(
-  org: string | undefined,
-  { isLive = false } = {},
-): UseQueryResult<Schemas['OrgDto']> {
-  return useQuery({
-    queryKey: ['org', org],
-    refetchInterval: isLive && liveInterval,
-    queryFn: org
-      ? () => dataOf(api.GET('/admin/v1/orgs/{org}', { params: { path: { org } } }))
-      : skipToken,
-  });
-}
-
-export function useProject(project: string | undefined): UseQueryResult<Schemas['ProjectDto']> {
-  return useQuery({
-    queryKey: ['project', project],
-    queryFn: project
-      ? () => dataOf(api.GET('/admin/v1/projects/{project}', { params: { path: { project } } }))
-      : skipToken,
-  });
-}
-
-export function useFirstOrg(): UseQueryResult<Named | null> {
-  return useQuery({
-    queryKey: ['first-org'],
-    queryFn: () => dataOf(api.GET('/admin/v1/orgs', { params: { query: { limit: 1 } } })),
-    select: ({ items }) => items[0] ?? null,
-    enabled: useCan()('operate'),
-  });
-}
-
-function useFirstProject(org: string | undefined): UseQueryResult<Named | null> {
-  const query = { limit: 1 };
-  return useQuery({
-    queryKey: ['first-project', org],
-    queryFn: org
-      ? () => dataOf(api.GET('/admin/v1/orgs/{org}/projects', { params: { path: { org }, query } }))
-      : skipToken,
-    select: ({ items }) => items[0] ?? null,
-  });
 }
 
 /** The last value that was not undefined. */

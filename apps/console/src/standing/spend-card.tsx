@@ -1,29 +1,29 @@
 import { Badge, Button, Group, Progress, Stack, Text } from '@mantine/core';
 import { useForm } from '@mantine/form';
-import { useDisclosure } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { $api, type Schemas } from '../api/client.js';
+import type { Holder } from '../api/holder.js';
+import { liveInterval } from '../api/live-interval.js';
 import { formatUsd } from '../format/numbers.js';
 import { validateUsd } from '../forms/amount.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import { UsdInput } from '../forms/usd-input.js';
+import { type Closable, useDialog } from '../forms/use-dialog.js';
+import { useOrg } from '../organizations/org-queries.js';
 import { Panel } from '../page/panel.js';
 import { QueryState } from '../page/query-state.js';
-import { liveInterval } from '../rate-limits/holder.js';
 import { useCan } from '../session/session.js';
-import { useOrg } from '../shell/place.js';
-import type { Owner } from '../usage/reports.js';
 import { putSpendLimit, readSpendLimit } from './spend-limit.js';
 
 type Budget = Schemas['BudgetDto'];
 
-export function SpendCard({ owner }: { owner: Owner }): ReactNode {
+export function SpendCard({ holder }: { holder: Holder }): ReactNode {
   const canEdit = useCan()('org:manage');
-  const [isEditing, { open, close }] = useDisclosure();
+  const { dialog, opens } = useDialog();
   const budget = useQuery({
-    queryKey: ['spend-limit', owner],
-    queryFn: () => readSpendLimit(owner),
+    queryKey: ['spend-limit', holder],
+    queryFn: () => readSpendLimit(holder),
     refetchInterval: liveInterval,
   });
   return (
@@ -32,7 +32,13 @@ export function SpendCard({ owner }: { owner: Owner }): ReactNode {
       actions={
         canEdit &&
         budget.data && (
-          <Button size="xs" variant="default" onClick={open}>
+          <Button
+            size="xs"
+            variant="default"
+            onClick={opens((close) => (
+              <LimitDialog holder={holder} budget={budget.data} onClose={close} />
+            ))}
+          >
             Set spend limit
           </Button>
         )
@@ -42,13 +48,13 @@ export function SpendCard({ owner }: { owner: Owner }): ReactNode {
         {(data) => (
           <Stack gap={8}>
             <Spend {...data} />
-            {owner.level === 'organization' && (
-              <OperatorTerms org={owner.id} spentUsd={data.spentUsd} />
+            {holder.level === 'organization' && (
+              <OperatorTerms org={holder.id} spentUsd={data.spentUsd} />
             )}
-            {isEditing && <LimitDialog owner={owner} budget={data} onClose={close} />}
           </Stack>
         )}
       </QueryState>
+      {dialog}
     </Panel>
   );
 }
@@ -102,8 +108,8 @@ function OperatorTerms({ org, spentUsd }: { org: string; spentUsd: string }): Re
   );
 }
 
-function LimitDialog(props: { owner: Owner; budget: Budget; onClose: () => void }): ReactNode {
-  const { owner, budget, onClose } = props;
+function LimitDialog(props: Closable & { holder: Holder; budget: Budget }): ReactNode {
+  const { holder, budget, onClose } = props;
   const form = useForm({
     initialValues: { monthlyUsd: budget.monthlyUsd ?? '' },
     validate: { monthlyUsd: validateUsd },
@@ -114,11 +120,11 @@ function LimitDialog(props: { owner: Owner; budget: Budget; onClose: () => void 
       submitLabel="Save"
       form={form}
       onClose={onClose}
-      onSubmit={({ monthlyUsd }) => putSpendLimit(owner, monthlyUsd.trim())}
+      onSubmit={({ monthlyUsd }) => putSpendLimit(holder, monthlyUsd.trim())}
     >
       <UsdInput
         label="Monthly limit in USD"
-        description={`Calls are refused once the ${owner.level} has spent this. Blank removes the limit.`}
+        description={`Calls are refused once the ${holder.level} has spent this. Blank removes the limit.`}
         placeholder="No limit"
         data-autofocus
         {...form.getInputProps('monthlyUsd')}

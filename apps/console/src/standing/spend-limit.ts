@@ -1,10 +1,10 @@
 import { api, dataOf, type Schemas } from '../api/client.js';
-import type { Owner } from '../usage/reports.js';
+import type { Holder } from '../api/holder.js';
 
 const OF_ORG = '/admin/v1/orgs/{org}/spend-limit';
 const OF_PROJECT = '/admin/v1/projects/{project}/spend-limit';
 
-export function readSpendLimit({ level, id }: Owner): Promise<Schemas['BudgetDto']> {
+export function readSpendLimit({ level, id }: Holder): Promise<Schemas['BudgetDto']> {
   return dataOf(
     level === 'project'
       ? api.GET(OF_PROJECT, { params: { path: { project: id } } })
@@ -13,7 +13,7 @@ export function readSpendLimit({ level, id }: Owner): Promise<Schemas['BudgetDto
 }
 
 /** A blank amount removes the limit. */
-export function putSpendLimit({ level, id }: Owner, monthlyUsd: string): Promise<unknown> {
+export function putSpendLimit({ level, id }: Holder, monthlyUsd: string): Promise<unknown> {
   const body = { monthlyUsd };
   if (level === 'project') {
     const params = { path: { project: id } };

@@ -2,9 +2,9 @@ import { Badge, Group, Progress, Stack, Text } from '@mantine/core';
 import { type ReactNode, useState } from 'react';
 import type { Schemas } from '../api/client.js';
 import { formatUsd } from '../format/numbers.js';
+import { useOrg } from '../organizations/org-queries.js';
 import { Panel } from '../page/panel.js';
 import { QueryState } from '../page/query-state.js';
-import { useOrg } from '../shell/place.js';
 
 export function TierCard({ org }: { org: string }): ReactNode {
   const query = useOrg(org, { isLive: true });

@@ -1,23 +1,24 @@
-import { Badge, Button, Group, NativeSelect, Stack, Text } from '@mantine/core';
+import { Button, Group, NativeSelect, Stack, Text } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
-import { upperFirst, useDisclosure } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { api } from '../api/client.js';
-import { allPages, usePages } from '../api/pages.js';
+import { usePages } from '../api/pages.js';
 import { formatDate } from '../format/times.js';
 import { FormDialog } from '../forms/form-dialog.js';
+import { type Closable, useDialog } from '../forms/use-dialog.js';
+import { StatusBadge } from '../limit-requests/status-badge.js';
 import { PagedList } from '../page/paged-list.js';
 import { Panel } from '../page/panel.js';
 import { scopesQuery } from '../scopes/scopes-query.js';
 import { useCan } from '../session/session.js';
+import { tiersQuery } from '../tiers/tiers-query.js';
 
 const REFRESH_MS = 15_000;
-const STATUS_COLORS = { pending: 'yellow', approved: 'green', denied: 'gray' };
 
 export function TierRequests({ org }: { org: string }): ReactNode {
   const canAsk = useCan()('org:manage');
-  const [isAsking, { open, close }] = useDisclosure();
+  const { dialog, opens } = useDialog();
   const scopes = useQuery(scopesQuery).data?.map(({ id }) => id) ?? [];
   const requests = usePages(
     ['limit-requests', org],
@@ -30,7 +31,13 @@ export function TierRequests({ org }: { org: string }): ReactNode {
       actions={
         canAsk &&
         scopes.length > 0 && (
-          <Button size="xs" variant="default" onClick={open}>
+          <Button
+            size="xs"
+            variant="default"
+            onClick={opens((close) => (
+              <RequestDialog org={org} scopes={scopes} onClose={close} />
+            ))}
+          >
             Ask for a higher tier
           </Button>
         )
@@ -50,23 +57,20 @@ export function TierRequests({ org }: { org: string }): ReactNode {
                 <Text size="xs" c="dimmed">
                   {formatDate(decidedAt ?? createdAt)}
                 </Text>
-                <Badge color={STATUS_COLORS[status]}>{upperFirst(status)}</Badge>
+                <StatusBadge status={status} />
               </Group>
             ))}
           </Stack>
         )}
       </PagedList>
-      {isAsking && <RequestDialog org={org} scopes={scopes} onClose={close} />}
+      {dialog}
     </Panel>
   );
 }
 
-function RequestDialog(props: { org: string; scopes: string[]; onClose: () => void }): ReactNode {
+function RequestDialog(props: Closable & { org: string; scopes: string[] }): ReactNode {
   const { org, scopes, onClose } = props;
-  const { data: tiers = [], error } = useQuery({
-    queryKey: ['tiers'],
-    queryFn: () => allPages((query) => api.GET('/admin/v1/tiers', { params: { query } })),
-  });
+  const { data: tiers = [], error } = useQuery(tiersQuery);
   const form = useForm({
     initialValues: { scope: scopes[0] ?? '', tier: '' },
     validate: { tier: isNotEmpty('Choose a tier.') },

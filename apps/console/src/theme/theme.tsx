@@ -37,12 +37,11 @@ const theme = createTheme({
   components: {
     ActionIcon: { defaultProps: { variant: 'subtle', color: 'gray' } },
     Badge: { defaultProps: { variant: 'light', radius: 'sm' } },
-    Button: { defaultProps: { size: 'sm' } },
     InputError: { defaultProps: { role: 'alert' } },
     Progress: { defaultProps: { color: 'blue.6' } },
+    Select: { defaultProps: { checkIconPosition: 'right', comboboxProps: { keepMounted: false } } },
     Table: { defaultProps: { horizontalSpacing: 'md', verticalSpacing: 'xs' } },
     Text: { defaultProps: { size: 'sm' } },
-    Tooltip: { defaultProps: { events: { hover: true, focus: true, touch: false } } },
   },
 });
 

@@ -5,7 +5,7 @@ import { api, type Schemas } from '../api/client.js';
 import { AmountInput } from '../forms/amount-input.js';
 import { amountText, parseAmount, requireUsd, validateAmount } from '../forms/amount.js';
 import { FormDialog } from '../forms/form-dialog.js';
-import { LIMIT_RULES, LimitFields, limitTexts, readLimits } from '../forms/limit-fields.js';
+import { LimitFields, limitTexts, perDimension, readLimits } from '../forms/limit-fields.js';
 import { isNewName } from '../forms/new-name.js';
 import { UsdInput } from '../forms/usd-input.js';
 import type { Closable } from '../forms/use-dialog.js';
@@ -32,11 +32,17 @@ export function TierDialog({ tier, taken = [], onClose }: Props): ReactNode {
     },
     validate: {
       level: (text) =>
-        validateAmount(text) ?? isNewName(taken.map(String))(amountText(parseAmount(text).amount)),
+        validateAmount(text) ??
+        isNewName(taken.map(amountText))(amountText(parseAmount(text).amount)),
       thresholdUsd: requireUsd,
       multiplier: (text, { basis }) =>
         basis === 'multiplier' && (text.trim() ? validateAmount(text) : 'Enter a multiplier.'),
-      limits: LIMIT_RULES,
+      // A fault in a field that is out of sight would stop the form without a word.
+      limits: perDimension(
+        () =>
+          (text: string, { basis }: { basis: string }) =>
+            basis === 'limits' && validateAmount(text),
+      ),
     },
   });
   const isFixed = form.values.basis === 'limits';

@@ -1,12 +1,11 @@
-import { NativeSelect, Select, Text, TextInput } from '@mantine/core';
+import { NativeSelect, Select, type SelectProps, Text, TextInput } from '@mantine/core';
 import { isNotEmpty, useForm } from '@mantine/form';
-import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { bindingOf, type Role, ROLES } from '#policy';
 import { api, dataOf, type Schemas } from '../api/client.js';
-import { allPages } from '../api/pages.js';
 import { FormDialog } from '../forms/form-dialog.js';
 import type { Closable } from '../forms/use-dialog.js';
+import { useProjectSearch } from '../projects/use-project-search.js';
 import { Copyable } from '../secrets/copyable.js';
 import { curlCommand } from '../secrets/curl-command.js';
 import { SecretDialog } from '../secrets/secret-dialog.js';
@@ -41,14 +40,6 @@ export function CreateToken({ org, onClose }: Closable & { org: string | undefin
     },
   });
   const isForProject = bindingOf(form.values.role) === 'project';
-  const projects = useQuery({
-    queryKey: ['token-projects', org],
-    queryFn: () =>
-      allPages((query) =>
-        api.GET('/admin/v1/orgs/{org}/projects', { params: { path: { org: org ?? '' }, query } }),
-      ),
-    enabled: isForProject,
-  });
   if (created) {
     const { secret, role } = created;
     return (
@@ -83,25 +74,27 @@ export function CreateToken({ org, onClose }: Closable & { org: string | undefin
         data={roles.map((role) => ({ value: role, label: ROLE_NAMES[role] }))}
         {...form.getInputProps('role')}
       />
-      {isForProject && (
-        <Select
-          label="Project"
-          placeholder="Search by name"
-          searchable
-          limit={50}
-          allowDeselect={false}
-          comboboxProps={{ keepMounted: false }}
-          nothingFoundMessage={projects.isLoading ? 'Loading…' : 'No project matches'}
-          data={projects.data?.map(({ id, name }) => ({ value: id, label: name }))}
-          {...form.getInputProps('projectId')}
-          error={projects.error?.message ?? form.errors.projectId}
-        />
-      )}
+      {org && isForProject && <ProjectSelect org={org} {...form.getInputProps('projectId')} />}
       {!org && (
         <Text c="dimmed">
           For a role within an organization, open Tokens under that organization.
         </Text>
       )}
     </FormDialog>
+  );
+}
+
+function ProjectSelect({ org, ...select }: SelectProps & { org: string }): ReactNode {
+  const { options, searching } = useProjectSearch(org, select.value ?? undefined);
+  return (
+    <Select
+      label="Project"
+      placeholder="Search by name or id"
+      searchable
+      allowDeselect={false}
+      data={options}
+      {...searching}
+      {...select}
+    />
   );
 }

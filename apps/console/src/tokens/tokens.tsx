@@ -1,4 +1,4 @@
-import { Code, Table, Text } from '@mantine/core';
+import { Code, Text } from '@mantine/core';
 import { IconTrash } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
@@ -9,17 +9,35 @@ import { formatDate } from '../format/times.js';
 import { ConfirmDialog } from '../forms/confirm-dialog.js';
 import { type Closable, useDialog } from '../forms/use-dialog.js';
 import { AddButton } from '../page/add-button.js';
+import { Name, Time } from '../page/cells.js';
 import { EmptyState } from '../page/empty-state.js';
 import { IconButton } from '../page/icon-button.js';
+import { type Column, ListTable } from '../page/list-table.js';
 import { PageHeader } from '../page/page-header.js';
 import { PagedList } from '../page/paged-list.js';
-import { TableCard } from '../page/table-card.js';
-import { ActionsCell, ActionsHeader, NameCell, TimeCell } from '../page/table-cells.js';
 import { ROLE_NAMES } from '../session/role-names.js';
-import { useSession } from '../session/session.js';
+import { type Session, useSession } from '../session/session.js';
 import { CreateToken } from './create-token.js';
 
 type Token = Schemas['ListedTokenDto'];
+
+function columnsFor(org: string | undefined, session: Session): Column<Token>[] {
+  return [
+    {
+      title: 'Name',
+      cell: ({ id, name }) => (
+        <Name name={name} detail={id === session.id && 'You are signed in with it'} />
+      ),
+    },
+    {
+      title: 'Role',
+      cell: (token) => <Name name={ROLE_NAMES[token.role]} detail={tenancyText(token, org)} />,
+    },
+    { title: 'Secret', cell: ({ maskedSecret }) => <Code>{maskedSecret}</Code> },
+    { title: 'Created', cell: ({ createdAt }) => formatDate(createdAt) },
+    { title: 'Last used', cell: ({ lastUsedAt }) => <Time at={lastUsedAt} otherwise="Not yet" /> },
+  ];
+}
 
 /** Those of the organization in the address, or with none all of them. */
 export function Tokens(): ReactNode {
@@ -52,42 +70,22 @@ export function Tokens(): ReactNode {
         }
       >
         {(items) => (
-          <TableCard label="Tokens" minWidth={860}>
-            <Table.Thead>
-              <Table.Tr>
-                <Table.Th>Name</Table.Th>
-                <Table.Th>Role</Table.Th>
-                <Table.Th>Secret</Table.Th>
-                <Table.Th>Created</Table.Th>
-                <Table.Th>Last used</Table.Th>
-                <ActionsHeader />
-              </Table.Tr>
-            </Table.Thead>
-            <Table.Tbody>
-              {items.map((token) => (
-                <Table.Tr key={token.id}>
-                  <NameCell detail={token.id === session.id && 'You are signed in with it'}>
-                    {token.name}
-                  </NameCell>
-                  <NameCell detail={tenancyText(token, org)}>{ROLE_NAMES[token.role]}</NameCell>
-                  <Table.Td>
-                    <Code>{token.maskedSecret}</Code>
-                  </Table.Td>
-                  <Table.Td>{formatDate(token.createdAt)}</Table.Td>
-                  <TimeCell at={token.lastUsedAt} otherwise="Not yet" />
-                  <ActionsCell>
-                    <IconButton
-                      icon={IconTrash}
-                      label={`Revoke ${token.name}`}
-                      onClick={opens((close) => (
-                        <RevokeToken token={token} onClose={close} />
-                      ))}
-                    />
-                  </ActionsCell>
-                </Table.Tr>
-              ))}
-            </Table.Tbody>
-          </TableCard>
+          <ListTable
+            label="Tokens"
+            minWidth={860}
+            rows={items}
+            keyOf={({ id }) => id}
+            columns={columnsFor(org, session)}
+            actions={(token) => (
+              <IconButton
+                icon={IconTrash}
+                label={`Revoke ${token.name}`}
+                onClick={opens((close) => (
+                  <RevokeToken token={token} onClose={close} />
+                ))}
+              />
+            )}
+          />
         )}
       </PagedList>
       {dialog}

@@ -1,12 +1,12 @@
-import { Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { Holder } from '../api/holder.js';
 import { formatCompact, formatNumber, formatUsd } from '../format/numbers.js';
 import { QueryState } from '../page/query-state.js';
 import { type Breakdown, type GroupName, GROUPS, readBreakdown } from './breakdown.js';
-import { ChartPanel } from './chart-panel.js';
+import { ChartPanel, Headline } from './chart-panel.js';
 import { boundsOf, inLedger, refreshMsOf } from './ranges.js';
-import { csvUrl, type Owner, readRefusalCounts, readUsage } from './reports.js';
+import { readCsv, type Rows } from './reports.js';
 import { NothingToChart, TimeChart } from './time-chart.js';
 import { useFilters } from './use-filters.js';
 
@@ -24,46 +24,38 @@ const METRICS = {
 } as const;
 
 interface Props {
-  readonly owner: Owner;
+  readonly holder: Holder;
   readonly metric: keyof typeof METRICS;
   readonly group: GroupName;
   readonly control?: ReactNode;
 }
 
-export function BreakdownChart({ owner, metric, group, control }: Props): ReactNode {
+export function BreakdownChart({ holder, metric, group, control }: Props): ReactNode {
   const { report, empty, ...formats } = METRICS[metric];
   const { span: range, narrowed } = useFilters();
   const span = report === 'usage' ? inLedger(range) : range;
   const { interval } = span;
   const read = (): Promise<Breakdown> => {
     const shape = [GROUPS[group], span, narrowed] as const;
-    if (metric === 'Refusals')
-      return readBreakdown(
-        { read: (query) => readRefusalCounts(owner, query), amountOf: ({ count }) => count },
-        ...shape,
-      );
-    return readBreakdown(
-      {
-        read: (query) => readUsage(owner, query),
-        amountOf: (row) =>
-          metric === 'Spend' ? Number(row.billedUsd) : row.inputTokens + row.outputTokens,
-      },
-      ...shape,
-    );
+    if (report === 'refusal-counts')
+      return readBreakdown({ holder, name: report, amountOf: ({ count }) => count }, ...shape);
+    const amountOf = (row: Rows['usage']): number =>
+      metric === 'Spend' ? Number(row.billedUsd) : row.inputTokens + row.outputTokens;
+    return readBreakdown({ holder, name: report, amountOf }, ...shape);
   };
   const breakdown = useQuery({
-    queryKey: ['breakdown', owner, metric, group, span, narrowed],
+    queryKey: ['breakdown', holder, metric, group, span, narrowed],
     queryFn: read,
     refetchInterval: refreshMsOf(range),
   });
-  const csv = csvUrl(owner, report, {
-    ...narrowed,
-    ...boundsOf(span),
-    groupBy: `${interval},${GROUPS[group].groupBy}`,
-  });
+  const csv = (): Promise<Blob> =>
+    readCsv(
+      { holder, name: report },
+      { ...narrowed, ...boundsOf(span), groupBy: `${interval},${GROUPS[group].groupBy}` },
+    );
 
   return (
-    <ChartPanel title={metric} csvUrl={csv} control={control}>
+    <ChartPanel title={metric} readCsv={csv} control={control}>
       {(asTable) => (
         <QueryState query={breakdown}>
           {({ starts, series }) =>
@@ -71,12 +63,11 @@ export function BreakdownChart({ owner, metric, group, control }: Props): ReactN
               <NothingToChart>{empty}</NothingToChart>
             ) : (
               <>
-                <Text c="dimmed" mb="sm">
-                  <Text span size="lg" fw={600} c="var(--mantine-color-text)">
-                    {formats.format(series.reduce((sum, { total }) => sum + total, 0))}
-                  </Text>{' '}
+                <Headline
+                  figure={formats.format(series.reduce((sum, { total }) => sum + total, 0))}
+                >
                   in all{metric === 'Spend' && ', before credits'}
-                </Text>
+                </Headline>
                 <TimeChart
                   title={metric}
                   plots={series.map((one) => ({ ...one, figure: one.total }))}

@@ -2,7 +2,7 @@ import type { Schemas } from '../api/client.js';
 import { causeOf } from '../refusals/causes.js';
 import { OTHERS_COLOR, SERIES_COUNT, seriesColors } from '../theme/series.js';
 import { boundsOf, type Span, startsOf } from './ranges.js';
-import type { Filter, GroupedQuery } from './reports.js';
+import { type Narrowed, readRanking, readRows, type Report, type Rows } from './reports.js';
 
 const MOST_SERIES = 6;
 
@@ -12,7 +12,7 @@ interface Group {
   readonly groupBy: string;
   readonly idOf: (item: Item) => string;
   readonly labelOf: (item: Item) => string;
-  /** Set if there can be too many groups to ask for every one's series. */
+  /** Asks for one group alone. Set if there can be too many to ask for every one's series. */
   readonly filter?: 'projectId' | 'model';
 }
 
@@ -46,9 +46,10 @@ export interface Breakdown {
   readonly series: Series[];
 }
 
-export interface Measure<Row> {
-  readonly read: (query: GroupedQuery) => Promise<Row[]>;
-  readonly amountOf: (row: Row) => number;
+type Counted = 'usage' | 'refusal-counts';
+
+interface Measure<Name extends Counted> extends Report<Name> {
+  readonly amountOf: (row: Rows[Name]) => number;
 }
 
 function sum(amounts: readonly number[]): number {
@@ -56,12 +57,13 @@ function sum(amounts: readonly number[]): number {
 }
 
 /** The largest groups over time, and the rest as one. An interval with no row is zero. */
-export async function readBreakdown<Row extends Item>(
-  { read, amountOf }: Measure<Row>,
+export async function readBreakdown<Name extends Counted>(
+  { amountOf, ...report }: Measure<Name>,
   { groupBy, idOf, labelOf, filter }: Group,
   span: Span,
-  narrowed: Pick<Filter, 'model' | 'scope'>,
+  narrowed: Narrowed,
 ): Promise<Breakdown> {
+  type Row = Rows[Name] & Item;
   const { interval } = span;
   const starts = startsOf(span);
   const query = { ...narrowed, ...boundsOf(span) };
@@ -71,7 +73,8 @@ export async function readBreakdown<Row extends Item>(
     return starts.map((start) => totalOf(byStart.get(start)));
   };
 
-  const groups = Map.groupBy(await read({ ...query, groupBy }), idOf);
+  const ranking = await readRanking(report, { ...query, groupBy }, (row) => amountOf(row) > 0);
+  const groups = Map.groupBy(ranking, idOf);
   const ranked = [...groups]
     .map(([id, rows]) => ({ id, label: labelOf(rows[0] as Row), total: totalOf(rows) }))
     .filter(({ total }) => total > 0)
@@ -81,10 +84,14 @@ export async function readBreakdown<Row extends Item>(
   const top = isMany ? ranked.filter(({ id }) => id).slice(0, MOST_SERIES - 1) : ranked;
 
   const timed = { ...query, groupBy: `${interval},${groupBy}` };
-  const queries = isMany && filter ? top.map(({ id }) => ({ ...timed, [filter]: id })) : [timed];
+  // By all the groups, since one call for every series would also bring those that cost nothing.
+  const queries =
+    filter && groups.size > MOST_SERIES
+      ? top.map(({ id }) => ({ ...timed, [filter]: id }))
+      : [timed];
   const [all, ...parts] = await Promise.all([
-    isMany ? read({ ...query, groupBy: interval }) : [],
-    ...queries.map((part) => read(part)),
+    isMany ? readRows(report, { ...query, groupBy: interval }) : [],
+    ...queries.map((part) => readRows(report, part)),
   ]);
   const byId = Map.groupBy(parts.flat(), idOf);
   // Groups that cost nothing keep their colour, so that tokens and spend agree on the rest.
@@ -102,5 +109,7 @@ export async function readBreakdown<Row extends Item>(
     );
     series.push({ label: 'Other', color: OTHERS_COLOR, values });
   }
-  return { starts, series: series.map((one) => ({ ...one, total: sum(one.values) })) };
+  // The ranking is by whole hours, so a group in it may have nothing in a range of minutes.
+  const totalled = series.map((one) => ({ ...one, total: sum(one.values) }));
+  return { starts, series: totalled.filter(({ total }) => total > 0) };
 }

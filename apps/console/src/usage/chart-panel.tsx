@@ -1,3 +1,4 @@
+import { Text } from '@mantine/core';
 import { IconChartBar, IconTable } from '@tabler/icons-react';
 import { type ReactNode, useState } from 'react';
 import { IconButton } from '../page/icon-button.js';
@@ -6,12 +7,12 @@ import { CsvButton } from './csv-button.js';
 
 interface Props {
   readonly title: string;
-  readonly csvUrl: string;
+  readonly readCsv: () => Promise<Blob>;
   readonly control?: ReactNode;
   readonly children: (asTable: boolean) => ReactNode;
 }
 
-export function ChartPanel({ title, csvUrl, control, children }: Props): ReactNode {
+export function ChartPanel({ title, readCsv, control, children }: Props): ReactNode {
   const [asTable, setAsTable] = useState(false);
   return (
     <Panel
@@ -26,11 +27,23 @@ export function ChartPanel({ title, csvUrl, control, children }: Props): ReactNo
               setAsTable(!asTable);
             }}
           />
-          <CsvButton name={title.toLowerCase()} url={csvUrl} />
+          <CsvButton name={title.toLowerCase()} read={readCsv} />
         </>
       }
     >
       {children(asTable)}
     </Panel>
+  );
+}
+
+/** The figure that sums a chart up, and the words that follow it. */
+export function Headline({ figure, children }: { figure: string; children: ReactNode }): ReactNode {
+  return (
+    <Text c="dimmed" mb="sm">
+      <Text span size="lg" fw={600} c="var(--mantine-color-text)">
+        {figure}
+      </Text>{' '}
+      {children}
+    </Text>
   );
 }

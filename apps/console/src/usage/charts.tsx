@@ -1,13 +1,14 @@
 import { SegmentedControl, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import type { Holder } from '../api/holder.js';
+import { useChoice } from '../page/use-query-param.js';
 import { BreakdownChart } from './breakdown-chart.js';
 import { FilterBar } from './filter-bar.js';
 import { PeaksChart } from './peaks-chart.js';
-import type { Owner } from './reports.js';
-import { useChoice } from './use-filters.js';
 
-export function Charts({ owner }: { owner: Owner }): ReactNode {
-  const groups = owner.level === 'project' ? (['model'] as const) : (['project', 'model'] as const);
+export function Charts({ holder }: { holder: Holder }): ReactNode {
+  const groups =
+    holder.level === 'project' ? (['model'] as const) : (['project', 'model'] as const);
   const [group, setGroup] = useChoice('group', groups, groups[0]);
   const refusalGroups = ['cause', ...groups] as const;
   const [refusalGroup, setRefusalGroup] = useChoice('refusals', refusalGroups, 'cause');
@@ -28,10 +29,10 @@ export function Charts({ owner }: { owner: Owner }): ReactNode {
         )}
       </FilterBar>
       <SimpleGrid cols={{ base: 1, lg: 2 }}>
-        <BreakdownChart owner={owner} metric="Tokens" group={group} />
-        <BreakdownChart owner={owner} metric="Spend" group={group} />
+        <BreakdownChart holder={holder} metric="Tokens" group={group} />
+        <BreakdownChart holder={holder} metric="Spend" group={group} />
         <BreakdownChart
-          owner={owner}
+          holder={holder}
           metric="Refusals"
           group={refusalGroup}
           control={
@@ -44,7 +45,7 @@ export function Charts({ owner }: { owner: Owner }): ReactNode {
             />
           }
         />
-        <PeaksChart owner={owner} />
+        <PeaksChart holder={holder} />
       </SimpleGrid>
       <Text size="xs" c="dimmed">
         Days are in UTC, and times in your time zone. Tokens and spend are kept by the whole hour.

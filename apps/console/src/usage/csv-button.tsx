@@ -1,31 +1,31 @@
 import { IconDownload } from '@tabler/icons-react';
 import { type ReactNode, useTransition } from 'react';
-import { ApiError } from '../api/api-error.js';
 import { IconButton } from '../page/icon-button.js';
 import { notifyFailed } from '../page/notify.js';
 
-/** A plain link would hide the server's reason, such as that the report is too large. */
-async function download(url: string, fileName: string): Promise<void> {
-  const response = await fetch(url);
-  if (!response.ok) throw await ApiError.from(response);
-  const href = URL.createObjectURL(await response.blob());
+function save(file: Blob, fileName: string): void {
+  const href = URL.createObjectURL(file);
   Object.assign(document.createElement('a'), { href, download: fileName }).click();
   URL.revokeObjectURL(href);
 }
 
-export function CsvButton({ name, url }: { name: string; url: string }): ReactNode {
+/** A plain link would hide the server's reason, such as that the report is too large. */
+export function CsvButton({ name, read }: { name: string; read: () => Promise<Blob> }): ReactNode {
   const [isPending, start] = useTransition();
+  const download = async (): Promise<void> => {
+    try {
+      save(await read(), `${name.replaceAll(' ', '-')}.csv`);
+    } catch (error) {
+      notifyFailed(error as Error);
+    }
+  };
   return (
     <IconButton
       icon={IconDownload}
       label={`Download ${name} as CSV`}
       loading={isPending}
       onClick={() => {
-        start(() =>
-          download(url, `${name.replaceAll(' ', '-')}.csv`).catch((error: unknown) => {
-            notifyFailed(error as Error);
-          }),
-        );
+        start(download);
       }}
     />
   );

@@ -1,21 +1,17 @@
 import { Group, Select } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { NO_SCOPE } from '#policy';
-import { api } from '../api/client.js';
-import { allPages } from '../api/pages.js';
+import { catalogueQuery } from '../catalogue/catalogue-query.js';
 import { FilterSelect } from '../page/filter-select.js';
-import { scopesQuery, UNSCOPED_NAME } from '../scopes/scopes-query.js';
+import { scopeOptions } from '../scopes/scope-text.js';
+import { scopesQuery } from '../scopes/scopes-query.js';
 import { RANGES } from './ranges.js';
 import { useRange } from './use-filters.js';
 
 export function FilterBar({ children }: { children: ReactNode }): ReactNode {
   const [range, setRange] = useRange();
   const { data: scopes = [] } = useQuery(scopesQuery);
-  const { data: models = [] } = useQuery({
-    queryKey: ['models'],
-    queryFn: () => allPages((query) => api.GET('/admin/v1/models', { params: { query } })),
-  });
+  const { data: models = [] } = useQuery(catalogueQuery);
   return (
     <Group gap="xs">
       <Select
@@ -23,8 +19,6 @@ export function FilterBar({ children }: { children: ReactNode }): ReactNode {
         flex="1 1 9rem"
         maw={170}
         allowDeselect={false}
-        checkIconPosition="right"
-        comboboxProps={{ keepMounted: false }}
         data={Object.entries(RANGES).map(([value, { label }]) => ({ value, label }))}
         value={range}
         onChange={setRange}
@@ -34,14 +28,7 @@ export function FilterBar({ children }: { children: ReactNode }): ReactNode {
         param="model"
         options={models.map(({ model }) => ({ value: model, label: model }))}
       />
-      <FilterSelect
-        name="Scope"
-        param="scope"
-        options={[
-          { value: NO_SCOPE, label: UNSCOPED_NAME },
-          ...scopes.map(({ id }) => ({ value: id, label: id })),
-        ]}
-      />
+      <FilterSelect name="Scope" param="scope" options={scopeOptions(scopes.map(({ id }) => id))} />
       {children}
     </Group>
   );

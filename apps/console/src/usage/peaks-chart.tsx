@@ -1,57 +1,43 @@
-import { SegmentedControl, Text } from '@mantine/core';
+import { SegmentedControl } from '@mantine/core';
 import { upperFirst } from '@mantine/hooks';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { NO_SCOPE } from '#policy';
-import type { Schemas } from '../api/client.js';
+import type { Holder } from '../api/holder.js';
 import { formatCompact, formatNumber, formatPercent } from '../format/numbers.js';
 import { QueryState } from '../page/query-state.js';
-import { ChartPanel } from './chart-panel.js';
+import { useChoice } from '../page/use-query-param.js';
+import { ChartPanel, Headline } from './chart-panel.js';
+import {
+  fullest,
+  limitOf,
+  type Peak,
+  readFullestPair,
+  shareOf,
+  type Unit,
+  UNITS,
+} from './peaks.js';
 import { boundsOf, type Interval, refreshMsOf, startsOf } from './ranges.js';
-import { csvUrl, type Owner, readPeaks } from './reports.js';
+import { readCsv } from './reports.js';
 import { NothingToChart, TimeChart } from './time-chart.js';
-import { useChoice, useFilters } from './use-filters.js';
+import { useFilters } from './use-filters.js';
 
-type Peak = Schemas['PeakDto'];
-
-const UNITS = ['tokens', 'requests'] as const;
-const LIMIT_OF = { tokens: 'tokenLimit', requests: 'requestLimit' } as const;
-type Unit = (typeof UNITS)[number];
-
-function shareOf(peak: Peak, unit: Unit): number {
-  const limit = peak[LIMIT_OF[unit]];
-  return limit ? peak[unit] / limit : 0;
-}
-
-function fullest(peaks: readonly Peak[], unit: Unit): Peak | undefined {
-  return peaks.toSorted((a, b) => shareOf(b, unit) - shareOf(a, unit) || b[unit] - a[unit])[0];
-}
-
-/** A limit is for one model in one scope, so this shows the pair that came nearest to its own. */
-export function PeaksChart({ owner }: { owner: Owner }): ReactNode {
+export function PeaksChart({ holder }: { holder: Holder }): ReactNode {
   const { span, narrowed } = useFilters();
   const { interval } = span;
   const [unit, setUnit] = useChoice('peaks', UNITS, 'tokens');
+  const report = { holder, name: 'peaks' } as const;
   const peaks = useQuery({
-    queryKey: ['peaks', owner, span, narrowed, unit],
-    queryFn: async () => {
-      const [starts, bounds] = [startsOf(span), boundsOf(span)];
-      const top = fullest(
-        await readPeaks(owner, { ...narrowed, ...bounds, interval: 'day' }),
-        unit,
-      );
-      const pair = top && { model: top.model, scope: top.scope ?? NO_SCOPE };
-      return {
-        starts,
-        items: pair ? await readPeaks(owner, { ...pair, ...bounds, interval }) : [],
-      };
-    },
+    queryKey: ['peaks', holder, span, narrowed, unit],
+    queryFn: async () => ({
+      starts: startsOf(span),
+      items: await readFullestPair(report, unit, span, narrowed),
+    }),
     refetchInterval: refreshMsOf(span),
   });
   return (
     <ChartPanel
       title="Peak per minute"
-      csvUrl={csvUrl(owner, 'peaks', { ...narrowed, ...boundsOf(span), interval })}
+      readCsv={() => readCsv(report, { ...narrowed, ...boundsOf(span), interval })}
       control={
         <SegmentedControl
           aria-label="Peak of"
@@ -93,19 +79,16 @@ function Peaks(props: {
     label: 'Limit',
     color: 'var(--mantine-color-error)',
     isLimit: true,
-    figure: top[LIMIT_OF[unit]] ?? 0,
-    values: peaks.map((peak) => peak?.[LIMIT_OF[unit]] ?? null),
+    figure: limitOf(top, unit) ?? 0,
+    values: peaks.map((peak) => (peak ? limitOf(peak, unit) : null)),
   };
   return (
     <>
-      <Text c="dimmed" mb="sm">
-        <Text span size="lg" fw={600} c="var(--mantine-color-text)">
-          {limit.figure ? formatPercent(shareOf(top, unit)) : formatNumber(top[unit])}
-        </Text>{' '}
+      <Headline figure={limit.figure ? formatPercent(shareOf(top, unit)) : formatNumber(top[unit])}>
         {limit.figure ? 'of the limit' : unit} at most, on {top.model}
         {top.scope && ` in ${top.scope}`}
         {!limit.figure && ', with no limit'}
-      </Text>
+      </Headline>
       <TimeChart
         title={used.label}
         plots={limit.figure ? [used, limit] : [used]}

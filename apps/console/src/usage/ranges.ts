@@ -1,4 +1,4 @@
-import { formatDate, formatTime, formatUtcDay } from '../format/times.js';
+import { formatMinute, formatTime, formatUtcDay } from '../format/times.js';
 
 const INTERVAL_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
 export type Interval = keyof typeof INTERVAL_MS;
@@ -40,7 +40,7 @@ export function tickOf(interval: Interval, start: number): string {
 }
 
 export function nameOf(interval: Interval, start: number): string {
-  return interval === 'day' ? formatUtcDay(start) : `${formatDate(start)}, ${formatTime(start)}`;
+  return interval === 'day' ? formatUtcDay(start) : formatMinute(start);
 }
 
 export function refreshMsOf({ interval }: Span): number {

@@ -1,30 +1,31 @@
 import { SimpleGrid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
+import type { Holder } from '../api/holder.js';
 import { PageHeader } from '../page/page-header.js';
+import { useProject } from '../projects/project-queries.js';
 import { useCan } from '../session/session.js';
-import { useOrgId, useProject, useProjectId } from '../shell/place.js';
+import { useOrgId, useProjectId } from '../shell/place.js';
 import { Allowances } from '../standing/allowances.js';
 import { SpendCard } from '../standing/spend-card.js';
 import { TierCard } from '../standing/tier-card.js';
 import { TierRequests } from '../standing/tier-requests.js';
 import { Charts } from './charts.js';
-import type { Owner } from './reports.js';
 
 export function OrgUsage(): ReactNode {
   const id = useOrgId();
-  const owner: Owner = { level: 'organization', id };
+  const holder: Holder = { level: 'organization', id };
   return (
     <>
       <PageHeader
         title="Usage and tier"
         description="What all projects use and spend. Billed usage earns a higher tier, and with it higher limits."
       />
-      <Stack key={id}>
+      <Stack>
         <SimpleGrid cols={{ base: 1, md: 2 }}>
           <TierCard org={id} />
-          <SpendCard owner={owner} />
+          <SpendCard holder={holder} />
         </SimpleGrid>
-        <Charts owner={owner} />
+        <Charts holder={holder} />
         <SimpleGrid cols={{ base: 1, lg: 2 }}>
           <Allowances org={id} />
           <TierRequests org={id} />
@@ -38,19 +39,19 @@ export function ProjectUsage(): ReactNode {
   const id = useProjectId();
   const project = useProject(id).data;
   const org = useCan()('org:view') ? project?.orgId : undefined;
-  const owner: Owner = { level: 'project', id };
+  const holder: Holder = { level: 'project', id };
   return (
     <>
       <PageHeader
         title="Project usage"
         description={`What ${project?.name ?? 'this project'} uses and spends. The tier and the free allowance are the organization's.`}
       />
-      <Stack key={id}>
+      <Stack>
         <SimpleGrid cols={{ base: 1, md: org ? 2 : 1 }}>
           {org && <TierCard org={org} />}
-          <SpendCard owner={owner} />
+          <SpendCard holder={holder} />
         </SimpleGrid>
-        <Charts owner={owner} />
+        <Charts holder={holder} />
         {org && <Allowances org={org} />}
       </Stack>
     </>

@@ -1,20 +1,6 @@
-import { useQueryParam } from '../page/use-query-param.js';
+import { useChoice, useQueryParam } from '../page/use-query-param.js';
 import { RANGES, type Span } from './ranges.js';
-
-/** One of `choices`, kept in the address. Anything else there means the usual one. */
-export function useChoice<Choice extends string>(
-  param: string,
-  choices: readonly Choice[],
-  usual: Choice,
-): [Choice, (choice: string | null) => void] {
-  const [value, setValue] = useQueryParam(param);
-  return [
-    choices.find((choice) => choice === value) ?? usual,
-    (choice) => {
-      setValue(choice === usual ? null : choice);
-    },
-  ];
-}
+import type { Narrowed } from './reports.js';
 
 type RangeName = keyof typeof RANGES;
 
@@ -22,7 +8,7 @@ export function useRange(): [RangeName, (range: string | null) => void] {
   return useChoice('range', Object.keys(RANGES) as RangeName[], '30d');
 }
 
-export function useFilters(): { span: Span; narrowed: { model?: string; scope?: string } } {
+export function useFilters(): { span: Span; narrowed: Narrowed } {
   const [range] = useRange();
   const [model] = useQueryParam('model');
   const [scope] = useQueryParam('scope');

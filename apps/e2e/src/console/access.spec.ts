@@ -32,6 +32,7 @@ describe.skipIf(!hasChromium)('keys, tokens and the audit log in the console', (
     const [secret, snippet] = [await shown(page, 'Secret'), await shown(page, 'First call')];
     await inspect(page, 'key-secret');
     await press(dialog, 'Done');
+    await eventually(() => page.locator(':focus').innerText()).toBe('Create key');
     expect(await row.innerText()).toContain('Not yet');
     const kept = await page.evaluate(() =>
       JSON.stringify([localStorage, sessionStorage, history.state]),

@@ -76,6 +76,8 @@ export const press = (within, name) => button(within, name).click();
 export const textOf = (locator) => async () =>
   (await locator.innerText()).replace(/\s+/g, ' ').trim();
 
+export const panel = (page, name) => page.getByRole('region', { name, exact: true });
+
 /** `await eventually(() => row.innerText()).toContain('8,000')` */
 export function eventually(read) {
   return expect.poll(read, { timeout: PATIENCE_MS });

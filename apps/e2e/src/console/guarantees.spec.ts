@@ -79,4 +79,23 @@ describe.skipIf(!hasChromium)('guarantees and shadow limits in the console', () 
     await eventually(textOf(page.getByRole('main'))).toContain('5 RPM Lent when idle.');
     expect(await page.getByRole('button', { name: /guarantee/i }).count()).toBe(0);
   });
+
+  it('tries a limit on a model that has none', async () => {
+    await site.api.must('PUT', '/models/open', {
+      kind: 'embedding',
+      upstream: 'voyage',
+      limits: {},
+    });
+    const { id, orgId } = await site.api.createTenant();
+    const page = await site.open(`/projects/${id}/rate-limits?model=open`);
+    await press(page, 'Try a limit for open');
+    await page.getByLabel(TPM).fill('25k');
+    await inspect(page, 'shadow-dialog');
+    await press(page.getByRole('dialog'), 'Start');
+    await eventually(textOf(page.getByRole('main'))).toContain('Shadow limit 25,000 TPM');
+
+    await page.goto(`${site.api.url}/console/orgs/${orgId}/rate-limits?model=open`);
+    await press(page, 'No ceiling: show how projects share open');
+    await page.getByText('This model has no ceiling.').waitFor();
+  });
 });

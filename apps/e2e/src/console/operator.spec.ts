@@ -136,6 +136,16 @@ describe.skipIf(!hasChromium)("the operator's pages in the console", () => {
     expect(await last()).toMatchObject({ multiplier: null, limits: { tpm: 1e9 } });
   });
 
+  it('saves a tier whatever was left in the fields that it no longer shows', async () => {
+    const page = await site.open('/operator/tiers');
+    const tpm = 'Tokens Per Minute (TPM)';
+    await press(page, 'Edit tier 2');
+    await field(page, 'Limits').selectOption('The same for every model');
+    expect(await refusalAt(page, tpm, { [tpm]: 'lots' })).toContain('whole number');
+    await field(page, 'Limits').selectOption("A multiple of each model's");
+    await submit(page, 'Save');
+  });
+
   it('adds a scope and edits it', async () => {
     const page = await site.open('/operator/scopes');
     await press(page, 'Add scope');

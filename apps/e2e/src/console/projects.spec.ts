@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { hasChromium } from '#harness';
-import { eventually, inspect, useConsole } from './browser.js';
+import { eventually, inspect, press, useConsole } from './browser.js';
 
 describe.skipIf(!hasChromium)("an organization's projects in the console", () => {
   const site = useConsole();
@@ -37,5 +37,23 @@ describe.skipIf(!hasChromium)("an organization's projects in the console", () =>
     await page.getByText('No project matches').waitFor();
     const { items } = await site.api.must('GET', `/orgs/${orgId}/projects`);
     expect(items.map(({ name }) => name)).toEqual(['Test project']);
+  });
+
+  it('keeps a dialog open when the answer to a dismissed one arrives', async () => {
+    const { orgId } = await site.api.createTenant();
+    const page = await site.open(`/orgs/${orgId}/projects`);
+    const dialog = page.getByRole('dialog');
+    const held = new Promise((resolve) => page.route('**/admin/v1/orgs/*/projects', resolve));
+
+    await press(page, 'Create project');
+    await dialog.getByLabel('Name').fill('Slow');
+    await press(dialog, 'Create');
+    await press(dialog, 'Cancel');
+    await press(page, 'Rename Test project');
+    await (await held).continue();
+    await page.locator('main a', { hasText: 'Slow' }).waitFor();
+    await dialog.getByLabel('Name').fill('Renamed');
+    await press(dialog, 'Rename');
+    await page.locator('main a', { hasText: 'Renamed' }).waitFor();
   });
 });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { hasChromium } from '#harness';
-import { eventually, inspect, useConsole } from './browser.js';
+import { eventually, inspect, press, useConsole } from './browser.js';
 
 describe.skipIf(!hasChromium)('signing in to the console and finding the way', () => {
   const site = useConsole();
@@ -113,5 +113,23 @@ describe.skipIf(!hasChromium)('signing in to the console and finding the way', (
     await link.click();
     await eventually(heading(page)).toBe('Projects');
     await link.waitFor({ state: 'hidden' });
+  });
+
+  it('keeps nothing of a session that another tab has replaced', async () => {
+    const ownerOf = ({ orgId }) => site.api.createToken('org_owner', { orgId });
+    const [first, second] = [await site.api.createTenant(), await site.api.createTenant()];
+    const page = await site.open(`/projects/${first.id}/keys`, await ownerOf(first));
+    await page.getByText('Test key').waitFor();
+
+    const tab = await page.context().newPage();
+    await tab.goto(`${site.api.url}/console/`);
+    await press(tab, 'Sign out');
+    await signIn(tab, await ownerOf(second));
+    await tab.waitForURL(`**/orgs/${second.orgId}/rate-limits`);
+    await eventually(async () => {
+      await page.evaluate(() => dispatchEvent(new Event('visibilitychange')));
+      return page.getByRole('main').innerText();
+    }).toContain('There is no such project.');
+    await eventually(() => page.getByText('Test key').count()).toBe(0);
   });
 });

@@ -2,13 +2,21 @@ import { readFile } from 'node:fs/promises';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { hasChromium, times } from '#harness';
-import { button, eventually, inspect, MARKUP, press, textOf, useConsole } from './browser.js';
+import {
+  button,
+  eventually,
+  inspect,
+  MARKUP,
+  panel,
+  press,
+  textOf,
+  useConsole,
+} from './browser.js';
 
 describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
   const site = useConsole();
   beforeAll(() => site.api.putPricedModel('dollar'));
 
-  const panel = (page, name) => page.getByRole('region', { name, exact: true });
   const choose = async (page, filter, name) => {
     await page.getByRole('combobox', { name: filter, exact: true }).click();
     await page.getByRole('option', { name, exact: true }).click();
@@ -93,6 +101,10 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
     });
     expect(rows).toHaveLength(8);
     expect(rows).toContainEqual(expect.objectContaining({ projectName: MARKUP, billedUsd: '8' }));
+
+    await page.route('**/*format=csv*', (route) => route.abort());
+    await button(page, 'Download spend as CSV').click();
+    await page.getByRole('alert').getByText('The server cannot be reached.').waitFor();
 
     await choose(page, 'Model', 'rerank-2');
     await eventually(textOf(tokens)).toContain('No tokens were used');
@@ -191,5 +203,21 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
     expect(await page.getByRole('link', { name: 'See the limit' }).count()).toBe(0);
     // Before it uses a link's token, the page asks whether it has a session.
     expect(failed).toEqual([`${api.url}/admin/v1/session`]);
+  });
+
+  it('leaves out of the last hour what happened just before it', async () => {
+    const { api, clock } = site;
+    const [minute, hour] = [60_000, 3_600_000];
+    const { id, key } = await api.createTenant({ tpm: 100 });
+    clock.advance(hour - (clock.time % hour) + 10 * minute);
+    expect([(await api.admit(key, 90)).status, (await api.admit(key, 90)).status]).toEqual([
+      200, 429,
+    ]);
+    await api.must('GET', `/projects/${id}/peaks`);
+    clock.advance(80 * minute);
+    await api.use(key, 'dollar', { inputTokens: 7 });
+    const page = await openAs('project_owner', { projectId: id }, `/projects/${id}/usage?range=1h`);
+    await eventually(textOf(panel(page, 'Peak per minute'))).toContain('at most, on dollar');
+    await eventually(textOf(panel(page, 'Refusals'))).toContain('No call was refused');
   });
 });

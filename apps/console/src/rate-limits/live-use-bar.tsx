@@ -10,7 +10,7 @@ function loadOf(share: number): 'full' | 'high' | 'low' {
   return share >= 0.75 ? 'high' : 'low';
 }
 
-export function UseBar({ model, use }: { model: string; use: Use }): ReactNode {
+export function LiveUseBar({ model, use }: { model: string; use: Use }): ReactNode {
   const { dimension, used, limit, share } = use;
   const words = `${formatNumber(used)} of ${formatNumber(limit)} ${DIMENSION_UNITS[dimension]}`;
   return (

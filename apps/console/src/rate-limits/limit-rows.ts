@@ -1,18 +1,16 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { Level, Limits } from '#policy';
+import type { Limits } from '#policy';
 import { api, type Schemas } from '../api/client.js';
+import type { Holder } from '../api/holder.js';
+import { liveInterval } from '../api/live-interval.js';
 import { allPages } from '../api/pages.js';
 
 export type ProjectRow = Schemas['ProjectRateLimitDto'];
 export type OrgRow = Schemas['OrgRateLimitDto'];
 export type LimitRow = ProjectRow | OrgRow;
 
-const LIVE_REFRESH_MS = 2000;
-
 /** Whose limits are shown, and in which scope. */
-export interface Holder {
-  readonly level: Level;
-  readonly id: string;
+export interface ScopedHolder extends Holder {
   readonly scope: string | undefined;
 }
 
@@ -32,13 +30,8 @@ export function listOrgLimits(org: string, scope?: string): Promise<OrgRow[]> {
   );
 }
 
-/** With nothing loaded, each new try would swap the error for a loading state. */
-export function liveInterval({ state }: { state: { data: unknown } }): number | false {
-  return state.data !== undefined && LIVE_REFRESH_MS;
-}
-
 export function useLiveLimits<Row>(
-  holder: Holder,
+  holder: ScopedHolder,
   list: (id: string, scope?: string) => Promise<Row[]>,
 ): UseQueryResult<Row[]> {
   return useQuery({
@@ -49,7 +42,7 @@ export function useLiveLimits<Row>(
 }
 
 /** A dimension that is left out is inherited, so no limits at all is a reset. */
-export function putLimits(holder: Holder, model: string, body: Limits): Promise<unknown> {
+export function putLimits(holder: ScopedHolder, model: string, body: Limits): Promise<unknown> {
   const { level, id, scope } = holder;
   return level === 'project'
     ? api.PUT('/admin/v1/projects/{project}/rate-limits/{model}', {

@@ -1,0 +1,7 @@
+import type { Level } from '#policy';
+
+/** An organization or a project. */
+export interface Holder {
+  readonly level: Level;
+  readonly id: string;
+}

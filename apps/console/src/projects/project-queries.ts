@@ -1,0 +1,24 @@
+import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { api, dataOf, type Schemas } from '../api/client.js';
+
+type Project = Schemas['ProjectDto'];
+
+export function useProject(project: string | undefined): UseQueryResult<Project> {
+  return useQuery({
+    queryKey: ['project', project],
+    queryFn: project
+      ? () => dataOf(api.GET('/admin/v1/projects/{project}', { params: { path: { project } } }))
+      : skipToken,
+  });
+}
+
+export function useFirstProject(org: string | undefined): UseQueryResult<Project | null> {
+  const query = { limit: 1 };
+  return useQuery({
+    queryKey: ['first-project', org],
+    queryFn: org
+      ? () => dataOf(api.GET('/admin/v1/orgs/{org}/projects', { params: { path: { org }, query } }))
+      : skipToken,
+    select: ({ items }) => items[0] ?? null,
+  });
+}

@@ -1,0 +1,12 @@
+import { type Dimension, PROFILE_DATA } from '#policy';
+import { $api } from '../api/client.js';
+import { ALL_DIMENSIONS } from './dimensions.js';
+
+/** What the model's profile can limit, which may be more than it has limits for. */
+export function useCountedDimensions(model: string): readonly Dimension[] {
+  const { data } = $api.useQuery('get', '/admin/v1/models/{model}', {
+    params: { path: { model } },
+  });
+  const counted = data?.profile ? PROFILE_DATA[data.profile].dimensions : [];
+  return ALL_DIMENSIONS.filter((name) => counted.includes(name));
+}

@@ -5,24 +5,31 @@ import { image, type LargeCall, rerank, texts } from '../gateway/calls.js';
 import { startGateway } from '../gateway/servers.js';
 import { requireAnswers, warmUp } from '../measure.js';
 
-export const figure: Figure<Case & { readonly large?: LargeCall }> = {
+interface Beside extends Case {
+  readonly large?: LargeCall;
+  /** The machine is as busy, but the two share no process. So it shows what the server is not to blame for. */
+  readonly isApart?: boolean;
+}
+
+export const figure: Figure<Beside> = {
   unit: 'ms',
   cases: [
     { label: 'p99 of small calls, alone' },
-    ...[texts(1000), rerank(1000), image(20)].map((large) => ({
-      label: `p99 of small calls, beside ${large.name}`,
-      large,
-    })),
+    ...[texts(1000), rerank(1000), image(20)].flatMap((large) => [
+      { label: `p99 of small calls, beside ${large.name}`, large },
+      { label: `p99 of small calls, with ${large.name} on another replica`, large, isApart: true },
+    ]),
   ],
   async start(stage, { seconds }) {
-    const { url, stop } = await startGateway(stage);
-    const client = new Client(url);
+    const [own, other] = [await startGateway(stage), await startGateway(stage)];
+    const client = new Client(own.url);
     let warm: Promise<unknown> | undefined;
     return {
-      stop,
-      async read({ large }) {
+      stop: () => Promise.all([own.stop(), other.stop()]),
+      async read({ large, isApart }) {
         await (warm ??= warmUp({ load: (length) => smallCalls(client, 64, length) }, 1));
-        const neighbour = large && (await largeCaller(client, large));
+        const neighbour =
+          large && (await largeCaller(isApart ? new Client(other.url) : client, large));
         let isOver = false;
         const callUntilOver = async (): Promise<void> => {
           while (neighbour && !isOver) await neighbour.call();

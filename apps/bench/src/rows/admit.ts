@@ -39,6 +39,15 @@ const admit = {
   lower: 'p99Ms',
 } as const;
 
+const undecided: Contender = {
+  ...overHttp(
+    'node:http, deciding nothing',
+    workerServer(import.meta.resolve('../http/idle-server.js')),
+    ADMITS,
+  ),
+  enforces: [],
+};
+
 /** Its calls are the admits, and its latencies those of whole batches. */
 const batch = tokenweir(`${BATCH} to a call`, {
   path: '/v1/quota/batch',
@@ -85,7 +94,7 @@ function guarantees(projects: number): Row {
 }
 
 export const rows: Row[] = [
-  { ...admit, orgs: 1 },
+  { ...admit, orgs: 1, reference: undecided },
   { ...admit, orgs: 1000 },
   {
     name: 'batch of admits',

@@ -1,7 +1,7 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { Counting } from '#counters';
 import { ChangeLog, Database } from '#database';
-import { Folder, Settles } from '#ledger';
+import { Folds, Settles } from '#ledger';
 import type { Sandbox } from '#sandbox';
 import { Authenticator } from './access/authenticator.js';
 import { Activity } from './activity/activity.js';
@@ -73,7 +73,7 @@ export class AppModule {
           metrics.settleBatches.observe,
         ),
       },
-      { provide: Folder, useValue: new Folder(database, changeLog, clock.now) },
+      { provide: Folds, useValue: new Folds(database, changeLog, clock.now) },
       { provide: Counted, useValue: counted },
       { provide: Counting, useValue: counted.counters },
       { provide: SANDBOX, useValue: sandbox ?? null },

@@ -16,7 +16,7 @@ const FOLD = billStatement(`
   DELETE FROM settles WHERE ctid = ANY (ARRAY(SELECT ctid FROM settles LIMIT $1)) RETURNING *`);
 
 /** Turns stored settles into bills. Any number of replicas may do so at once. */
-export class Folder {
+export class Folds {
   /** Bills what was stored before this call, up to a million settles. Says whether that was all. */
   readonly catchUp = sharedRuns(() => this.drain());
 

@@ -3,7 +3,7 @@ export * from './budgets.js';
 export type { Account, Call } from './calls.js';
 export * from './credits.js';
 export * from './day-history.js';
-export * from './fold.js';
+export * from './folds.js';
 export * from './imports.js';
 export * from './promotion.js';
 export * from './reports.js';

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { ChangeLog, openPostgres } from '#database';
 import { hasPostgres, startPostgres } from '#harness';
-import { Folder, Settles } from '#ledger';
+import { Folds, Settles } from '#ledger';
 import { RESERVATION_LIFE_MS } from '#policy';
 
 const NOW = Date.UTC(2030, 0, 1, 0, 30);
@@ -17,7 +17,7 @@ describe.skipIf(!hasPostgres)('the ledger', () => {
     database = await openPostgres(postgres.url, { alone: false, onError: console.error });
     replicas = [0, 1].map(() => ({
       settles: new Settles(database),
-      folder: new Folder(
+      folds: new Folds(
         database,
         new ChangeLog(database, { now: () => NOW, webhooks: false }),
         () => NOW,
@@ -105,12 +105,12 @@ describe.skipIf(!hasPostgres)('the ledger', () => {
           const stores = send.map((pick) =>
             replicas[replica].settles.store(settles[pick % settles.length]),
           );
-          await Promise.all([...stores, replicas[1 - replica].folder.fold(fold)]);
+          await Promise.all([...stores, replicas[1 - replica].folds.fold(fold)]);
         }
         await Promise.all(
           replicas.flatMap((replica) => settles.map((one) => replica.settles.store(one))),
         );
-        await Promise.all(replicas.map(({ folder }) => folder.catchUp()));
+        await Promise.all(replicas.map(({ folds }) => folds.catchUp()));
         expect(await billOf(orgId)).toBe(expectedBill(calls));
       },
     );
@@ -130,10 +130,10 @@ describe.skipIf(!hasPostgres)('the ledger', () => {
   });
 
   it('keeps no row for a call once it is folded and can no longer be settled', async () => {
-    const [{ settles, folder }] = replicas;
+    const [{ settles, folds }] = replicas;
     const one = settle(await newOrg(), { inputTokens: 1 });
     await settles.store(one);
-    await folder.catchUp();
+    await folds.catchUp();
     await settles.forgetExpired(NOW + RESERVATION_LIFE_MS);
     expect(await settles.store(one)).toBe(false);
     await settles.forgetExpired(NOW + 3 * RESERVATION_LIFE_MS);
@@ -144,17 +144,17 @@ describe.skipIf(!hasPostgres)('the ledger', () => {
   });
 
   it('is not stalled by a total at its very end, or by a row whose model and organization are unknown', async () => {
-    const [{ settles, folder }] = replicas;
+    const [{ settles, folds }] = replicas;
     const orgId = await newOrg();
     await settles.store(settle(orgId, { inputTokens: 2e8 }));
-    await folder.catchUp();
+    await folds.catchUp();
     await database.prisma.usageTotal.updateMany({
       where: { orgId },
       data: { inputTokens: 9n * 10n ** 18n },
     });
     await settles.store(settle('nobody', { model: 'nothing', inputTokens: 1 }));
     await settles.store(settle(orgId, { inputTokens: 1e12 }));
-    await folder.catchUp();
+    await folds.catchUp();
     expect(await billOf(orgId)).toBe('60000.000000000000');
   });
 });

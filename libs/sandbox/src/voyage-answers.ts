@@ -47,11 +47,13 @@ function countWords(inputs: unknown[]): number {
 function embeddings(request: EmbeddingsRequest & { input: unknown }): object {
   const { model, input } = request;
   const inputs: unknown[] = Array.isArray(input) && typeof input[0] !== 'number' ? input : [input];
+  const tokens = countWords(inputs);
   return {
     object: 'list',
     data: embedAll(inputs, request),
     model,
-    usage: { total_tokens: countWords(inputs) },
+    // OpenAI's route is the same, and reports both.
+    usage: { prompt_tokens: tokens, total_tokens: tokens },
   };
 }
 

@@ -1,4 +1,4 @@
-import { ChangeLog, Folder, openPostgres, Settles, type TestPostgres, Usd } from '../built.js';
+import { ChangeLog, Folds, openPostgres, Settles, type TestPostgres, Usd } from '../built.js';
 import { MODEL, type Tenant } from '../workload.js';
 
 /** The seeded terms of `MODEL`, stated again so that a bill is not checked against itself. */
@@ -36,7 +36,7 @@ export interface Ledger {
 export async function openLedger(postgres: TestPostgres): Promise<Ledger> {
   const database = await openPostgres(postgres.url, { alone: false, onError: console.error });
   const changeLog = new ChangeLog(database, { now: Date.now, webhooks: false });
-  const folder = new Folder(database, changeLog, Date.now);
+  const folds = new Folds(database, changeLog, Date.now);
   return {
     settles: new Settles(database),
     enqueue(tenants, { settles, tokensEach, from, hours }) {
@@ -44,7 +44,7 @@ export async function openLedger(postgres: TestPostgres): Promise<Ledger> {
       return postgres.query(ENQUEUE, [from, hours, settles, MODEL, tokensEach, ids]);
     },
     async foldAll() {
-      do await folder.catchUp();
+      do await folds.catchUp();
       while (await database.prisma.settle.findFirst());
     },
     stop: () => database.close(),

@@ -1,12 +1,4 @@
 import { hash, randomBytes } from 'node:crypto';
-import { monotonicFactory } from 'ulid';
-
-const nextUlid = monotonicFactory();
-
-/** Ids of one kind sort by age. */
-export function newId(kind: 'org' | 'prj' | 'key' | 'tok' | 'req' | 'shd'): string {
-  return `${kind}_${nextUlid().toLowerCase()}`;
-}
 
 export const KEY_PREFIX = 'twk_';
 export const TOKEN_PREFIX = 'twt_';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor, ChangeSet, Organization } from '#database';
-import { addToBalance, credit, creditable, Folder, makePrepaid, promote } from '#ledger';
+import { addToBalance, credit, creditable, Folds, makePrepaid, promote } from '#ledger';
 import { monthOf, TRIAL_TIER, UNSCOPED } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { found, Problem } from '../http/problem.js';
@@ -29,7 +29,7 @@ function money({ billedUsd, balanceUsd }: Organization): object {
 export class AdjustmentsService {
   constructor(
     private readonly changes: Changes,
-    private readonly folder: Folder,
+    private readonly folds: Folds,
     private readonly clock: Clock,
   ) {}
 
@@ -47,7 +47,7 @@ export class AdjustmentsService {
   }
 
   async credit(actor: Actor, orgId: string, dto: CreditDto): Promise<OrgDto> {
-    await this.folder.catchUp();
+    await this.folds.catchUp();
     const now = this.clock.now();
     const { amountUsd, projectId = null, month = monthOf(now) } = dto;
     const asked = { orgId, projectId, month, amountUsd };

@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import { Folder, Settles } from '#ledger';
+import { Folds, Settles } from '#ledger';
 import { Chores } from '../startup/chores.js';
 import { Clock, Log } from '../startup/runtime.js';
 
@@ -17,7 +17,7 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
   private billedUpTo = this.storedUpTo;
 
   constructor(
-    private readonly folder: Folder,
+    private readonly folds: Folds,
     private readonly settles: Settles,
     private readonly clock: Clock,
     log: Log,
@@ -44,6 +44,6 @@ export class Bookkeeper implements OnModuleInit, OnApplicationShutdown {
 
   private async bill(): Promise<void> {
     if (!this.settles.spill?.size) this.storedUpTo = performance.now();
-    if (await this.folder.catchUp()) this.billedUpTo = this.storedUpTo;
+    if (await this.folds.catchUp()) this.billedUpTo = this.storedUpTo;
   }
 }

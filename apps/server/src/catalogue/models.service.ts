@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, Prisma } from '#database';
-import { Folder } from '#ledger';
+import { Folds } from '#ledger';
 import { type Catalogue, DEFAULT_CHAT_OUTPUT_TOKENS, type Model } from '#policy';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
 import { byModel, type Page, pageOf, type PageQuery } from '../http/paging.js';
 import { found, Problem } from '../http/problem.js';
 import { toLimits } from '../rate-limits/limits.dto.js';
-import { refuseUncounted } from '../rate-limits/uncounted.js';
+import { refuseUncounted } from '../rate-limits/limit-rules.js';
 import type { PutModelDto } from './models.dto.js';
 import { readCatalogue, toModel } from './read-catalogue.js';
 
@@ -16,7 +16,7 @@ export class ModelsService {
   constructor(
     private readonly directory: Directory,
     private readonly changes: Changes,
-    private readonly folder: Folder,
+    private readonly folds: Folds,
   ) {}
 
   async list(query: PageQuery): Promise<Page<Model>> {
@@ -33,7 +33,7 @@ export class ModelsService {
     const model = withDefaults(name, dto);
     refuseUncounted(model.profile, model.limits, 'limits.');
     // What was used before now is billed at the prices before now.
-    await this.folder.catchUp();
+    await this.folds.catchUp();
     return this.changes.make(actor, async ({ tx, record }) => {
       const catalogue = await readCatalogue(tx);
       refuseTakenNames(catalogue, model);

@@ -9,7 +9,8 @@ import type { ScopePageQuery } from '../rate-limits/limits.dto.js';
 import { overrideName } from '../rate-limits/override-change.js';
 import { type ProjectAddress, readSources } from '../rate-limits/project-sources.js';
 import { Clock } from '../startup/runtime.js';
-import { type GuaranteeDto, guaranteeOf, type PutGuaranteeDto } from './guarantees.dto.js';
+import { guaranteeOf } from './guarantee-of.js';
+import type { GuaranteeDto, PutGuaranteeDto } from './guarantees.dto.js';
 import { guaranteesIn } from './read-guarantees.js';
 import { refuseWhatCannotBeKept } from './unkeepable.js';
 

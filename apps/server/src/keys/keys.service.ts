@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, type ApiKey, type ChangeSet, Database } from '#database';
-import { KEY_PREFIX, newId, newSecret } from '../access/secrets.js';
+import { newId } from '../access/ids.js';
+import { KEY_PREFIX, newSecret } from '../access/secrets.js';
 import { LastUses } from '../activity/last-uses.js';
 import { Changes } from '../directory/changes.js';
 import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';

@@ -9,7 +9,7 @@ import {
 import { makePrepaid, promote } from '#ledger';
 import { nextTier, startingTier, type Tier, Usd } from '#policy';
 import { demand, type Principal } from '../access/principal.js';
-import { newId } from '../access/secrets.js';
+import { newId } from '../access/ids.js';
 import { readTiers } from '../catalogue/read-catalogue.js';
 import { Changes } from '../directory/changes.js';
 import { byId, liveRowsAfter, type Page, toPage } from '../http/paging.js';

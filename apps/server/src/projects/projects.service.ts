@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, type ChangeSet, Database, type Project, type Transaction } from '#database';
-import { newId } from '../access/secrets.js';
+import { newId } from '../access/ids.js';
 import { Changes } from '../directory/changes.js';
 import { byId, liveRowsAfter, type Page, toPage } from '../http/paging.js';
 import { found } from '../http/problem.js';

@@ -1,4 +1,11 @@
-import { type Limits, type Profile, PROFILE_DATA, uncountedDimensions } from '#policy';
+import {
+  DIMENSION_UNITS,
+  dimensionsAbove,
+  type Limits,
+  type Profile,
+  PROFILE_DATA,
+  uncountedDimensions,
+} from '#policy';
 import { Problem } from '../http/problem.js';
 
 /** A limit that no meter would hold must not look as if it were set. */
@@ -9,4 +16,12 @@ export function refuseUncounted(profile: Profile, limits: Limits, path: string):
     message,
   }));
   if (errors.length > 0) throw Problem.inFields('dimension_not_counted', errors);
+}
+
+export function refuseAboveCeiling(ceiling: Limits, limits: Limits, model: string): void {
+  const errors = dimensionsAbove(ceiling, limits).map((field) => ({
+    field,
+    message: `must be at most the organization's limit of ${ceiling[field] as number} ${DIMENSION_UNITS[field]} for ${model}`,
+  }));
+  if (errors.length > 0) throw Problem.inFields('exceeds_org_limit', errors);
 }

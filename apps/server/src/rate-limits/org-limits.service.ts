@@ -14,7 +14,7 @@ import { readCeiling } from '../directory/limit-sources.js';
 import { byModel, type Page, pageOf } from '../http/paging.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import type { OrgRateLimitDto, ScopePageQuery } from './limits.dto.js';
-import { refuseUncounted } from './uncounted.js';
+import { refuseUncounted } from './limit-rules.js';
 import { LiveUse } from './live-use.js';
 import { overrideChange } from './override-change.js';
 

@@ -10,8 +10,8 @@ import { Clock } from '../startup/runtime.js';
 import type { ProjectRateLimitDto, ScopePageQuery } from './limits.dto.js';
 import { LiveUse } from './live-use.js';
 import { overrideChange, overrideName } from './override-change.js';
-import { type ProjectAddress, readSources, refuseAboveCeiling } from './project-sources.js';
-import { refuseUncounted } from './uncounted.js';
+import { type ProjectAddress, readSources } from './project-sources.js';
+import { refuseAboveCeiling, refuseUncounted } from './limit-rules.js';
 
 @Injectable()
 export class ProjectLimitsService {

@@ -12,7 +12,7 @@ import {
 import { Activity } from '../activity/activity.js';
 import { Directory } from '../directory/directory.js';
 import { readCeiling } from '../directory/limit-sources.js';
-import { guaranteeOf } from '../guarantees/guarantees.dto.js';
+import { guaranteeOf } from '../guarantees/guarantee-of.js';
 import { guaranteesIn, type Pool } from '../guarantees/read-guarantees.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import { Clock } from '../startup/runtime.js';

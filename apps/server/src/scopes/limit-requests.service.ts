@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type Actor, Database } from '#database';
 import { UNSCOPED } from '#policy';
-import { newId } from '../access/secrets.js';
+import { newId } from '../access/ids.js';
 import { Changes } from '../directory/changes.js';
 import { byId, type Page, rowsAfter, toPage } from '../http/paging.js';
 import { found, Problem } from '../http/problem.js';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Actor } from '#database';
-import { Folder } from '#ledger';
+import { Folds } from '#ledger';
 import { NO_SCOPE, type Scope } from '#policy';
 import { toScope } from '../catalogue/read-catalogue.js';
 import { Changes } from '../directory/changes.js';
@@ -14,7 +14,7 @@ export class ScopesService {
   constructor(
     private readonly directory: Directory,
     private readonly changes: Changes,
-    private readonly folder: Folder,
+    private readonly folds: Folds,
   ) {}
 
   async list(query: PageQuery): Promise<Page<Scope>> {
@@ -28,7 +28,7 @@ export class ScopesService {
     const { cloud, geography, surchargePercent = '0' } = dto;
     const row = { id, cloud, geography, host: dto.host.toLowerCase(), surchargePercent };
     // What was used before now is billed at the surcharge before now.
-    await this.folder.catchUp();
+    await this.folds.catchUp();
     return this.changes.make(actor, async ({ tx, record }) => {
       const rival = await tx.scope.findFirst({ where: { host: row.host, id: { not: id } } });
       if (rival)

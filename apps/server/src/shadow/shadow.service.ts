@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Counting } from '#counters';
 import { type Actor, Database } from '#database';
 import { type Limits, usedByDimension } from '#policy';
-import { newId } from '../access/secrets.js';
+import { newId } from '../access/ids.js';
 import { Changes } from '../directory/changes.js';
 import { Directory } from '../directory/directory.js';
 import { resolveLimits } from '../directory/limit-sources.js';
@@ -11,12 +11,8 @@ import { found, Problem } from '../http/problem.js';
 import { countersAway } from '../quota/meters.js';
 import type { ScopePageQuery } from '../rate-limits/limits.dto.js';
 import { overrideChange } from '../rate-limits/override-change.js';
-import {
-  type ProjectAddress,
-  readSources,
-  refuseAboveCeiling,
-} from '../rate-limits/project-sources.js';
-import { refuseUncounted } from '../rate-limits/uncounted.js';
+import { type ProjectAddress, readSources } from '../rate-limits/project-sources.js';
+import { refuseAboveCeiling, refuseUncounted } from '../rate-limits/limit-rules.js';
 import { Clock } from '../startup/runtime.js';
 import { NOT_REFUSED, ShadowCounts } from './shadow-counts.js';
 import { shadowMeters } from './shadow-meters.js';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import {
   allowanceUseByModel,
-  Folder,
+  Folds,
   type GroupName,
   readReport,
   type Report,
@@ -20,7 +20,7 @@ export class UsageService {
   constructor(
     private readonly database: Database,
     private readonly directory: Directory,
-    private readonly folder: Folder,
+    private readonly folds: Folds,
     private readonly settles: Settles,
   ) {}
 
@@ -34,14 +34,14 @@ export class UsageService {
     const model = query.model && (this.directory.catalogue.find(query.model)?.model ?? query.model);
     const scope = query.scope && scopeNamed(query.scope);
     if (this.settles.spill?.size) await this.settles.catchUp();
-    await this.folder.catchUp();
+    await this.folds.catchUp();
     const report = await readReport(this.database, { ...holder, model, scope, from, to, groupBy });
     if (report) return report;
     throw reportTooLarge();
   }
 
   async allowances(orgId: string, query: PageQuery): Promise<Page<AllowanceDto>> {
-    await this.folder.catchUp();
+    await this.folds.catchUp();
     const { models } = await this.directory.latestCatalogue();
     const used = allowanceUseByModel(
       await this.database.prisma.allowanceUse.findMany({ where: { orgId } }),

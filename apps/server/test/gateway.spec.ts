@@ -121,6 +121,12 @@ describe("a key's own limits", () => {
 });
 
 describe('refusing', () => {
+  it('gives an answer one content type, also if the upstream left its own empty', async () => {
+    const { key } = await server.api.createTenant();
+    upstream.handle = answering(200, { data: [] }, { 'content-type': '' });
+    expect((await server.api.embed(key)).headers.get('content-type')).toBe('');
+  });
+
   it("answers in Voyage's form, with rate-limit headers on every decided call", async () => {
     const { key } = await server.api.createTenant({ rpm: 1, tpm: 500 });
     const admitted = await server.api.embed(key, HUNDRED_TOKENS);

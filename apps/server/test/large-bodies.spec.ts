@@ -1,5 +1,9 @@
+import { once } from 'node:events';
+import { Piscina } from 'piscina';
 import { afterEach, expect, it, vi } from 'vitest';
-import { times } from '#harness';
+import { VOYAGE_ROUTES } from '#dialects';
+import { postHead, sendRaw, times } from '#harness';
+import { BodyCounter } from '../src/gateway/counting/body-counter.js';
 import { answering, useServer } from './server.js';
 
 const server = useServer();
@@ -53,7 +57,9 @@ it("keeps apart the large bodies of several organizations' calls at once", async
   upstream.handle = answering(200, { data: [] });
   const used = await times(5, async (index) => {
     const { id, key } = await server.api.createTenant();
-    await times(2, () => server.api.embed(key, 'four'.repeat(100_000 + index), { model: 'shared' }));
+    await times(2, () =>
+      server.api.embed(key, 'four'.repeat(100_000 + index), { model: 'shared' }),
+    );
     return (await server.api.used(id, 'shared')).tpm;
   });
   expect(used).toEqual([200_000, 200_002, 200_004, 200_006, 200_008]);
@@ -72,4 +78,35 @@ it('asks for the usage of a large chat stream, and keeps it from a caller who di
   expect(JSON.parse(upstream.calls[0].body).stream_options).toEqual({ include_usage: true });
   expect(text).toBe('data: [DONE]\n\n');
   expect((await server.api.used(id, 'talker')).tpm).toBe(9);
+});
+
+it('charges nothing for a call whose caller leaves while its body is counted', async () => {
+  await putModel('forsaken');
+  const { id, key } = await server.api.createTenant();
+  const body = JSON.stringify({ model: 'forsaken', input: LONG_TEXT });
+  const count = vi.spyOn(BodyCounter.prototype, 'count');
+  const { run } = Piscina.prototype;
+  vi.spyOn(Piscina.prototype, 'run').mockImplementationOnce(async function (...task) {
+    caller.socket.destroy();
+    await once(count.mock.calls[0][0].request.socket, 'close');
+    return run.apply(this, task);
+  });
+  const headers = { authorization: `Bearer ${key}`, 'content-length': Buffer.byteLength(body) };
+  const caller = sendRaw(server.api.url, postHead('/v1/embeddings', headers) + body);
+  await caller.closed;
+  // An organization's large bodies go one at a time, so this is decided after the first.
+  expect((await server.api.as(key).send('POST', '/v1/embeddings', body)).status).toBe(200);
+  expect((await server.api.used(id, 'forsaken')).rpm).toBe(1);
+});
+
+it('hands large bodies to its threads in the order in which they came', async () => {
+  const call = { request: { socket: { destroyed: false } } };
+  const bodies = Array.from({ length: 12 }, () =>
+    Buffer.from(JSON.stringify({ model: 'voyage-4', input: LONG_TEXT })),
+  );
+  const handedOver = await times(bodies.length, async (index) => {
+    await server.get(BodyCounter).count(call, VOYAGE_ROUTES[0], `org ${index}`, bodies[index]);
+    return bodies.map(({ length }) => (length === 0 ? 'x' : '-')).join('');
+  });
+  expect(handedOver.filter((state) => !/^x+-*$/.test(state))).toEqual([]);
 });

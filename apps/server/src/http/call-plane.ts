@@ -172,7 +172,7 @@ export class CallPlane {
     if (!this.server.listening) call.response.shouldKeepAlive = false;
     // Node takes a flat list too, which is quicker to make than a merged object.
     const fields = [REQUEST_ID, call.id, 'content-length', `${Buffer.byteLength(body)}`];
-    if (!headers?.['content-type']) fields.push('content-type', 'application/json');
+    if (headers?.['content-type'] === undefined) fields.push('content-type', 'application/json');
     for (const name in headers) fields.push(name, headers[name] as string);
     call.response.writeHead(status, fields).end(body);
     this.watch.answered(call.route, status, call);

@@ -30,6 +30,8 @@ export class BodyCounter {
     minThreads: 0,
     maxThreads: Math.min(MAX_THREADS, availableParallelism()),
     idleTimeout: THREAD_IDLE_MS,
+    // By default a task that finds no free thread goes to the back again, and may never get one.
+    stricterFIFO: true,
     recordTiming: false,
   });
 
@@ -39,8 +41,8 @@ export class BodyCounter {
   ) {}
 
   /**
-   * Resolves with nothing if the caller left before their turn. `bytes` may be handed to a thread,
-   * which leaves them empty.
+   * Resolves with nothing if the caller of a large body has left by then. `bytes` may be handed to
+   * a thread, which leaves them empty.
    */
   count(
     call: Call,

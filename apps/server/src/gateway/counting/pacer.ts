@@ -13,7 +13,7 @@ export class Pacer {
   private readonly turns = new Turns(1);
   private readonly paidOffAt = new LRUCache<string, number>({ max: MAX_DEBTORS });
 
-  /** The work is charged as if its call were refused. It is skipped if its caller has left. */
+  /** The work is charged as if its call were refused. A caller who has left gets nothing. */
   turn<Done extends { readonly tookMs: number }>(
     orgId: string,
     hasLeft: () => boolean,
@@ -25,7 +25,7 @@ export class Pacer {
       if (hasLeft()) return undefined;
       const done = await work();
       this.charge(orgId, done.tookMs / SHARE.refused);
-      return done;
+      return hasLeft() ? undefined : done;
     });
   }
 

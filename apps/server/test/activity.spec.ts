@@ -137,6 +137,54 @@ it('a peak is the fullest sliding minute, across a turn of the clock and at both
   ]);
 });
 
+it('the peaks of a whole range say how near each model came to the limit of the time', async () => {
+  const { api, clock } = server;
+  const { id, key } = await api.createTenant({ tpm: 100 });
+  const start = new Date(clock.time).toISOString().replace('.000', '');
+  await api.admit(key, 90);
+  await api.admit(key, 1, { model: 'rerank-2' });
+  clock.advance(48 * 3_600_000);
+  await api.must('PUT', `/projects/${id}/rate-limits/voyage-4`, { tpm: 1000 });
+  await times(2, () => api.admit(key, 100));
+
+  expect(await items(`/projects/${id}/peaks?interval=all`)).toEqual([
+    expect.objectContaining({ model: 'rerank-2', tokens: 1 }),
+    {
+      start,
+      model: 'voyage-4',
+      scope: null,
+      requests: 2,
+      requestLimit: 2000,
+      requestUtilization: 0.001,
+      tokens: 200,
+      tokenLimit: 1000,
+      tokenUtilization: 0.9,
+    },
+  ]);
+});
+
+it('peaks and refusal counts round a range out to whole hours, unless they are by minute', async () => {
+  const { api, clock } = server;
+  const { id, key } = await api.createTenant({ rpm: 1 });
+  const hour = clock.time;
+  const at = (minutes) => new Date(hour + minutes * 60_000).toISOString();
+  clock.advance(10 * 60_000);
+  await times(2, () => api.admit(key));
+  const lengths = (range, ...reports) =>
+    Promise.all(
+      reports.map(async (one) => (await items(`/projects/${id}/${one}&${range}`)).length),
+    );
+  const byHour = ['peaks?interval=all', 'peaks?interval=day', 'refusal-counts?groupBy=code'];
+  const byMinute = ['peaks?interval=minute', 'refusal-counts?groupBy=minute'];
+
+  for (const range of [`from=${at(45)}`, `to=${at(5)}`]) {
+    expect(await lengths(range, ...byHour)).toEqual([1, 1, 1]);
+    expect(await lengths(range, ...byMinute)).toEqual([0, 0]);
+  }
+  expect(await lengths(`from=${at(10.5)}&to=${at(10.6)}`, ...byMinute)).toEqual([1, 1]);
+  expect(await lengths(`from=${at(60)}`, ...byHour)).toEqual([0, 0, 0]);
+});
+
 it('shares name the heaviest user and those it crowds out, and add up the rest', async () => {
   const { api } = server;
   const orgId = await api.createOrg({ tpm: 1000 });
@@ -172,6 +220,21 @@ it('keys and tokens say when they were last used', async () => {
   const now = new Date(clock.time).toISOString();
   expect(await lastUse()).toBe(now);
   expect((await api.as(secret).must('GET', '/tokens')).items).toMatchObject([{ lastUsedAt: now }]);
+});
+
+it("finds a project's live keys by part of a name or by id, and no other project's", async () => {
+  const { api } = server;
+  const { id, orgId } = await api.createTenant();
+  const other = await api.createProject(orgId);
+  const path = `/projects/${id}/keys`;
+  const [backend, revoked] = await times(2, (n) =>
+    api.must('POST', path, { name: `Backend ${n}` }),
+  );
+  await api.must('DELETE', `/keys/${revoked.id}`);
+  const ids = async (search) => (await items(`${path}?search=${search}`)).map((key) => key.id);
+  expect(await ids('ACKEND')).toEqual([backend.id]);
+  expect(await ids(backend.id)).toEqual([backend.id]);
+  expect(await ids(other.keyId)).toEqual([]);
 });
 
 it('finds projects by part of a name in any case, or by id, and takes no wildcard', async () => {

@@ -50,6 +50,15 @@ const GROUPS = {
 export type GroupName = keyof typeof GROUPS;
 export const GROUP_NAMES = Object.keys(GROUPS) as GroupName[];
 
+/** What items can be ranked by, from their sums. */
+const RANKS = {
+  billedUsd: 'usd',
+  tokens: '"inputTokens" + "outputTokens"',
+  requests: 'requests',
+};
+export type RankName = keyof typeof RANKS;
+export const RANK_NAMES = Object.keys(RANKS) as RankName[];
+
 const FILTERS = ['orgId', 'projectId', 'model', 'scope'] as const;
 
 export interface ReportQuery {
@@ -61,6 +70,8 @@ export interface ReportQuery {
   readonly from: number;
   readonly to: number;
   readonly groupBy: readonly GroupName[];
+  /** Only so many items, the largest first. The totals still cover all. */
+  readonly top?: { readonly count: number; readonly by: RankName };
 }
 
 export type Totals = Record<(typeof COUNT_FIELDS)[number], number> & { billedUsd: string };
@@ -95,13 +106,8 @@ function spansOf({ orgId, projectId, from, to, groupBy }: ReportQuery): Span[] {
   ];
 }
 
-/** Undefined if the report would have more than `MAX_REPORT_ITEMS` items. */
-export async function readReport(
-  { pool }: Database,
-  query: ReportQuery,
-): Promise<Report | undefined> {
-  const groups: Group[] = query.groupBy.map((name) => GROUPS[name]);
-  const shown = groups.flatMap((group) => Object.entries(group.shown));
+/** One row for each item, with its bill as `usd`, in no order. */
+function sumsOf(query: ReportQuery, groups: readonly Group[]): { sums: string; values: unknown[] } {
   const values: unknown[] = [];
   const parameter = (value: unknown): string => `$${values.push(value)}`;
   const filters = FILTERS.filter((field) => query[field] !== undefined).map(
@@ -114,25 +120,53 @@ export async function readReport(
   );
 
   // A double holds a count exactly up to 2^53, as the answer does, and adds much faster than `numeric`.
+  const sums = `
+    SELECT ${groups.map(({ by, field }) => `${by} AS "${field}"`).join(', ')},
+      ${COUNT_FIELDS.map((field) => `sum(${columnOf(field)}::float8) AS "${field}"`).join(', ')}, sum(billed_usd) AS usd
+    FROM (${rows.join(' UNION ALL ')}) AS totals
+    GROUP BY ${groups.map(({ by }) => by).join(', ')}`;
+  return { sums, values };
+}
+
+/** Undefined if the report would have more than `MAX_REPORT_ITEMS` items. */
+export async function readReport(
+  { pool }: Database,
+  query: ReportQuery,
+): Promise<Report | undefined> {
+  const groups: Group[] = query.groupBy.map((name) => GROUPS[name]);
+  const shown = groups.flatMap((group) => Object.entries(group.shown));
+  const columns = [...shown.map(([field]) => field), ...COUNT_FIELDS, 'billedUsd'];
+  const { sums, values } = sumsOf(query, groups);
+  const byGroup = groups.map(({ field }) => `grouped."${field}"`).join(', ');
+  const itemsOf = (chosen: string, order: string): string => `
+    SELECT ${shown.map(([field, value]) => `${value} AS "${field}"`).join(', ')},
+      ${COUNT_FIELDS.map((field) => `"${field}"`).join(', ')}, trim_scale(usd)::text AS "billedUsd"
+    FROM (${chosen}) AS grouped ${groups.map(({ join = '' }) => join).join(' ')}
+    ORDER BY ${order}`;
+
+  if (query.top) {
+    const byRank = `${RANKS[query.top.by]} DESC, ${byGroup}`;
+    const largest = `SELECT * FROM sums AS grouped ORDER BY ${byRank} LIMIT $${values.length + 1}`;
+    // One statement, so that the totals and the items are of the same moment.
+    const { rows } = await pool.query<Omit<Report, 'columns'>>(
+      `WITH sums AS (${sums})
+       SELECT to_json(totals) AS totals, to_json(ARRAY(SELECT item FROM (${itemsOf(largest, byRank)}) AS item)) AS items
+       FROM (
+         SELECT ${COUNT_FIELDS.map((field) => `coalesce(sum("${field}"), 0) AS "${field}"`).join(', ')},
+           trim_scale(coalesce(sum(usd), 0))::text AS "billedUsd"
+         FROM sums
+       ) AS totals`,
+      [...values, query.top.count],
+    );
+    return rows[0] && { columns, ...rows[0] };
+  }
+
   const { rows: items } = await pool.query<Totals>(
-    `SELECT ${shown.map(([field, value]) => `${value} AS "${field}"`).join(', ')},
-       ${COUNT_FIELDS.map((field) => `"${field}"`).join(', ')}, trim_scale(usd)::text AS "billedUsd"
-     FROM (
-       SELECT ${groups.map(({ by, field }) => `${by} AS "${field}"`).join(', ')},
-         ${COUNT_FIELDS.map((field) => `sum(${columnOf(field)}::float8) AS "${field}"`).join(', ')}, sum(billed_usd) AS usd
-       FROM (${rows.join(' UNION ALL ')}) AS totals
-       GROUP BY ${groups.map(({ by }) => by).join(', ')}
-       LIMIT ${MAX_REPORT_ITEMS + 1}
-     ) AS grouped ${groups.map(({ join = '' }) => join).join(' ')}
-     ORDER BY ${groups.map(({ field }) => `grouped."${field}"`).join(', ')}`,
+    itemsOf(`${sums} LIMIT ${MAX_REPORT_ITEMS + 1}`, byGroup),
     values,
   );
   if (items.length > MAX_REPORT_ITEMS) return undefined;
-  return {
-    columns: [...shown.map(([field]) => field), ...COUNT_FIELDS, 'billedUsd'],
-    totals: await sum(items),
-    items,
-  };
+  return { columns, totals: await sum(items), items };
 }
 
 /** In slices, so that decisions go on meanwhile. */

@@ -1,8 +1,9 @@
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
 import { DIMENSIONS, LEVELS, REFUSAL_STATUS } from '#policy';
-import { DATE_OR_TIME, Field, ID, oneOf, someOf } from '../http/fields.js';
+import { DATE_OR_TIME, Field, FromDigits, ID, oneOf, someOf } from '../http/fields.js';
 import { NewestFirstQuery } from '../http/paging.js';
 import { SCOPE_NAME } from '../scopes/scopes.dto.js';
+import { TOP } from '../usage/usage.dto.js';
 
 const INTERVALS = ['minute', 'hour', 'day'] as const;
 export type Interval = (typeof INTERVALS)[number];
@@ -20,11 +21,18 @@ const CODE = { enum: Object.keys(REFUSAL_STATUS) };
 export class SpanQuery {
   @Field(DATE_OR_TIME, {
     optional: true,
-    description: 'Minutes are kept for three hours, and hours for 92 days; all unless set.',
+    description:
+      'Rounded down to the hour, or to the minute in a report by `minute`. Minutes are kept for three hours, and hours for 92 days; all unless set.',
   })
   from?: string;
 
-  @Field(DATE_OR_TIME, OPTIONAL) to?: string;
+  @Field(DATE_OR_TIME, {
+    optional: true,
+    description:
+      'Before this time, rounded up to the hour, or to the minute in a report by `minute`.',
+  })
+  to?: string;
+
   @Field(ID, { optional: true, description: 'All unless set.' }) model?: string;
   @Field(SCOPE_NAME, { optional: true, description: 'All unless set.' }) scope?: string;
 
@@ -33,12 +41,16 @@ export class SpanQuery {
 }
 
 export class PeaksQuery extends SpanQuery {
-  @Field(oneOf(INTERVALS), { optional: true, description: '`hour` unless set.' })
-  interval?: Interval;
+  @Field(oneOf([...INTERVALS, 'all']), {
+    optional: true,
+    description: '`hour` unless set. `all` gives one item for each model and scope.',
+  })
+  interval?: Interval | 'all';
 }
 
 class PeakDto {
-  @ApiProperty({ format: 'date-time' }) start!: string;
+  @ApiProperty({ format: 'date-time', description: 'For `all`, the first hour that has a peak.' })
+  start!: string;
   @ApiProperty() model!: string;
   @ApiProperty(TEXT_OR_NULL) scope!: string | null;
   @ApiProperty({ description: 'The most in any 60 seconds that ended in this interval.' })
@@ -48,6 +60,13 @@ class PeakDto {
   @ApiProperty({ ...NUMBER_OR_NULL, description: 'The highest that it was in this interval.' })
   requestLimit!: number | null;
   @ApiProperty(NUMBER_OR_NULL) tokenLimit!: number | null;
+  @ApiPropertyOptional({
+    ...NUMBER_OR_NULL,
+    description:
+      "For `all`: the highest of any hour's peak over that hour's limit, where 1 is full.",
+  })
+  requestUtilization?: number | null;
+  @ApiPropertyOptional(NUMBER_OR_NULL) tokenUtilization?: number | null;
 }
 
 export class PeaksDto {
@@ -60,6 +79,13 @@ export class RefusalCountsQuery extends SpanQuery {
     description: '`level,code` unless set.',
   })
   groupBy?: string;
+
+  @Field(TOP, {
+    optional: true,
+    description: 'Only so many items, the highest count first; `totals` still covers all.',
+  })
+  @FromDigits()
+  top?: number;
 }
 
 export class OrgRefusalCountsQuery extends RefusalCountsQuery {
@@ -80,7 +106,12 @@ class RefusalCountDto {
   @ApiProperty() count!: number;
 }
 
+class RefusalTotalsDto {
+  @ApiProperty() count!: number;
+}
+
 export class RefusalCountsDto {
+  @ApiProperty() totals!: RefusalTotalsDto;
   @ApiProperty({ type: [RefusalCountDto] }) items!: RefusalCountDto[];
 }
 

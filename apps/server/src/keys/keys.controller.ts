@@ -2,7 +2,8 @@ import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@ne
 import { ApiCreatedResponse } from '@nestjs/swagger';
 import type { Principal } from '../access/principal.js';
 import { ADMIN_API, Caller, Requires } from '../access/route.js';
-import { ApiPage, type Page, PageQuery } from '../http/paging.js';
+import { ApiPage, type Page } from '../http/paging.js';
+import { SearchQuery } from '../http/search.js';
 import { CreateKeyDto, ListedKeyDto, NewKeyDto } from './keys.dto.js';
 import { KeysService } from './keys.service.js';
 
@@ -26,7 +27,7 @@ export class KeysController {
   @ApiPage(ListedKeyDto)
   listKeys(
     @Param('project') projectId: string,
-    @Query() query: PageQuery,
+    @Query() query: SearchQuery,
   ): Promise<Page<ListedKeyDto>> {
     return this.keys.list(projectId, query);
   }

@@ -4,8 +4,9 @@ import { newId } from '../access/ids.js';
 import { KEY_PREFIX, newSecret } from '../access/secrets.js';
 import { LastUses } from '../activity/last-uses.js';
 import { Changes } from '../directory/changes.js';
-import { byId, liveRowsAfter, type Page, type PageQuery, toPage } from '../http/paging.js';
+import { byId, liveRowsAfter, type Page, toPage } from '../http/paging.js';
 import { found, Problem } from '../http/problem.js';
+import { type SearchQuery, searchedFor } from '../http/search.js';
 import { liveProject } from '../projects/projects.service.js';
 import { usableScope } from '../scopes/usable-scope.js';
 import { Clock } from '../startup/runtime.js';
@@ -49,8 +50,10 @@ export class KeysService {
     return this.changes.make(actor, (change) => createKey(change, projectId, dto));
   }
 
-  async list(projectId: string, query: PageQuery): Promise<Page<ListedKeyDto>> {
-    const keys = await this.database.prisma.apiKey.findMany(liveRowsAfter({ projectId }, query));
+  async list(projectId: string, query: SearchQuery): Promise<Page<ListedKeyDto>> {
+    const keys = await this.database.prisma.apiKey.findMany(
+      liveRowsAfter({ projectId, ...searchedFor(query) }, query),
+    );
     return toPage(await this.lastUses.addTo(keys.map(toDto)), query, byId);
   }
 

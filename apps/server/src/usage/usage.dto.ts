@@ -1,7 +1,9 @@
 import { ApiProperty, ApiPropertyOptional } from '@nestjs/swagger';
-import { GROUP_NAMES } from '#ledger';
-import { DATE_OR_TIME, Field, ID, oneOf, someOf } from '../http/fields.js';
+import { GROUP_NAMES, RANK_NAMES, type RankName } from '#ledger';
+import { DATE_OR_TIME, Field, FromDigits, ID, oneOf, someOf, wholeNumber } from '../http/fields.js';
 import { SCOPE_NAME } from '../scopes/scopes.dto.js';
+
+export const TOP = wholeNumber(1, 1000);
 
 export class UsageQuery {
   @Field(DATE_OR_TIME, {
@@ -18,6 +20,19 @@ export class UsageQuery {
 
   @Field(someOf(GROUP_NAMES), { optional: true, description: '`model` unless set.' })
   groupBy?: string;
+
+  @Field(TOP, {
+    optional: true,
+    description: 'Only so many items, the largest first; `totals` still covers all.',
+  })
+  @FromDigits()
+  top?: number;
+
+  @Field(oneOf(RANK_NAMES), {
+    optional: true,
+    description: 'What `top` goes by; `billedUsd` unless set. `tokens` is input plus output.',
+  })
+  rankBy?: RankName;
 
   @Field(oneOf(['json', 'csv']), { optional: true, description: 'Or send `Accept: text/csv`.' })
   format?: 'json' | 'csv';

@@ -12,8 +12,15 @@ import {
 import { allowanceLeft, scopeNamed } from '#policy';
 import { Directory } from '../directory/directory.js';
 import { byModel, type Page, pageOf, type PageQuery } from '../http/paging.js';
+import { Problem } from '../http/problem.js';
 import { reportTooLarge, spanOf } from './report-span.js';
 import type { AllowanceDto, UsageQuery } from './usage.dto.js';
+
+function topOf({ top, rankBy }: UsageQuery): ReportQuery['top'] {
+  if (top) return { count: top, by: rankBy ?? 'billedUsd' };
+  if (rankBy) throw Problem.invalid('top', 'must be set with rankBy');
+  return undefined;
+}
 
 @Injectable()
 export class UsageService {
@@ -30,12 +37,21 @@ export class UsageService {
     query: UsageQuery,
   ): Promise<Report> {
     const { from, to } = spanOf(query);
+    const top = topOf(query);
     const groupBy = [...new Set((query.groupBy ?? 'model').split(','))] as GroupName[];
     const model = query.model && (this.directory.catalogue.find(query.model)?.model ?? query.model);
     const scope = query.scope && scopeNamed(query.scope);
     if (this.settles.spill?.size) await this.settles.catchUp();
     await this.folds.catchUp();
-    const report = await readReport(this.database, { ...holder, model, scope, from, to, groupBy });
+    const report = await readReport(this.database, {
+      ...holder,
+      model,
+      scope,
+      from,
+      to,
+      groupBy,
+      top,
+    });
     if (report) return report;
     throw reportTooLarge();
   }

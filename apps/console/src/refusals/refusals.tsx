@@ -29,6 +29,7 @@ function Refusals({ level, id }: Holder): ReactNode {
   const [requestId] = useQueryParam('request');
   const [projectId] = useQueryParam('project');
   const [keyId] = useQueryParam('key');
+  const keysProject = level === 'project' ? id : projectId;
   const refusals = usePages(['refusals', id, requestId, projectId, keyId], (page) => {
     const query = { ...page, requestId, keyId };
     return level === 'project'
@@ -56,7 +57,7 @@ function Refusals({ level, id }: Holder): ReactNode {
       <Group mb="sm" gap="xs">
         <SearchInput label="Request id" param="request" />
         {level === 'organization' && <ProjectFilter org={id} project={projectId} />}
-        <KeyFilter project={level === 'project' ? id : projectId} keyId={keyId} />
+        <KeyFilter key={keysProject} project={keysProject} keyId={keyId} />
       </Group>
       <PagedList
         query={refusals}

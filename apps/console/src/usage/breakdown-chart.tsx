@@ -41,7 +41,8 @@ export function BreakdownChart({ holder, metric, group, control }: Props): React
       return readBreakdown({ holder, name: report, amountOf: ({ count }) => count }, ...shape);
     const amountOf = (row: Rows['usage']): number =>
       metric === 'Spend' ? Number(row.billedUsd) : row.inputTokens + row.outputTokens;
-    return readBreakdown({ holder, name: report, amountOf }, ...shape);
+    const rankBy = metric === 'Spend' ? 'billedUsd' : 'tokens';
+    return readBreakdown({ holder, name: report, amountOf, rankBy }, ...shape);
   };
   const breakdown = useQuery({
     queryKey: ['breakdown', holder, metric, group, span, narrowed],

@@ -2,9 +2,11 @@ import type { Schemas } from '../api/client.js';
 import { causeOf } from '../refusals/causes.js';
 import { OTHERS_COLOR, SERIES_COUNT, seriesColors } from '../theme/series.js';
 import { boundsOf, type Span, startsOf } from './ranges.js';
-import { type Narrowed, readRanking, readRows, type Report, type Rows } from './reports.js';
+import { type Narrowed, readRows, type Report, type ReportQuery, type Rows } from './reports.js';
 
 const MOST_SERIES = 6;
+/** One more than there are colours, which shows whether every group can have its own. */
+const MOST_RANKED = SERIES_COUNT + 1;
 
 type Item = Omit<Schemas['RefusalCountDto'], 'count'>;
 
@@ -12,7 +14,7 @@ interface Group {
   readonly groupBy: string;
   readonly idOf: (item: Item) => string;
   readonly labelOf: (item: Item) => string;
-  /** Asks for one group alone. Set if there can be too many to ask for every one's series. */
+  /** Asks for one group alone. Set if there can be too many to ask for them all. */
   readonly filter?: 'projectId' | 'model';
 }
 
@@ -50,6 +52,8 @@ type Counted = 'usage' | 'refusal-counts';
 
 interface Measure<Name extends Counted> extends Report<Name> {
   readonly amountOf: (row: Rows[Name]) => number;
+  /** The server's name for that amount, if the report has several. */
+  readonly rankBy?: ReportQuery['rankBy'];
 }
 
 function sum(amounts: readonly number[]): number {
@@ -58,7 +62,7 @@ function sum(amounts: readonly number[]): number {
 
 /** The largest groups over time, and the rest as one. An interval with no row is zero. */
 export async function readBreakdown<Name extends Counted>(
-  { amountOf, ...report }: Measure<Name>,
+  { amountOf, rankBy, ...report }: Measure<Name>,
   { groupBy, idOf, labelOf, filter }: Group,
   span: Span,
   narrowed: Narrowed,
@@ -73,7 +77,11 @@ export async function readBreakdown<Name extends Counted>(
     return starts.map((start) => totalOf(byStart.get(start)));
   };
 
-  const ranking = await readRanking(report, { ...query, groupBy }, (row) => amountOf(row) > 0);
+  const ranking = await readRows(report, {
+    ...query,
+    groupBy,
+    ...(filter && { top: MOST_RANKED, rankBy }),
+  });
   const groups = Map.groupBy(ranking, idOf);
   const ranked = [...groups]
     .map(([id, rows]) => ({ id, label: labelOf(rows[0] as Row), total: totalOf(rows) }))

@@ -1,6 +1,6 @@
 import { NO_SCOPE } from '#policy';
 import { boundsOf, type Span } from './ranges.js';
-import { type Narrowed, readRanking, readRows, type Report, type Rows } from './reports.js';
+import { type Narrowed, readRows, type Report, type Rows } from './reports.js';
 
 export type Peak = Rows['peaks'];
 
@@ -13,7 +13,8 @@ export function limitOf(peak: Peak, unit: Unit): number | null {
 
 export function shareOf(peak: Peak, unit: Unit): number {
   const limit = limitOf(peak, unit);
-  return limit ? peak[unit] / limit : 0;
+  const ofRange = unit === 'tokens' ? peak.tokenUtilization : peak.requestUtilization;
+  return ofRange ?? (limit ? peak[unit] / limit : 0);
 }
 
 function isFuller(peak: Peak, than: Peak | undefined, unit: Unit): boolean {
@@ -35,9 +36,10 @@ export async function readFullestPair(
   narrowed: Narrowed,
 ): Promise<Peak[]> {
   const query = { ...narrowed, ...boundsOf(span) };
-  let untried = await readRanking(report, { ...query, interval: 'day' });
+  let untried = await readRows(report, { ...query, interval: 'all' });
   let best: Peak[] = [];
-  // The ranking is by whole hours, so its top may lie just before a range of minutes.
+  // The ranking is by whole hours, so its top may lie just before a range of minutes, or in a
+  // day that ended with a higher limit.
   for (;;) {
     const next = fullest(untried, unit);
     if (!next || !isFuller(next, fullest(best, unit), unit)) return best;

@@ -91,6 +91,30 @@ describe.skipIf(!hasChromium)('the console with 10,000 projects and 200 models',
     await page.getByRole('option', { name: 'Test key' }).waitFor();
   });
 
+  it('finds one of many keys, and names it after a reload, without reading them all', async () => {
+    const { id } = busy[1];
+    await site.get(Database).prisma.apiKey.createMany({
+      data: Array.from({ length: SMALL }, (_, index) => ({
+        id: `key_spare_${index}`,
+        projectId: id,
+        name: `Spare ${index}`,
+        secretHash: `hash-${index}`,
+        maskedSecret: 'masked',
+      })),
+    });
+    const { page, calls } = await watch(`/projects/${id}/refusals`);
+    const field = page.getByRole('combobox', { name: 'Key' });
+    await field.click();
+    await field.fill('spare 599');
+    await page.getByRole('option', { name: 'Spare 599' }).click();
+    await page.waitForURL('**/refusals?key=key_spare_599');
+    await eventually(() => field.inputValue()).toBe('Spare 599');
+    await page.reload();
+    await eventually(() => field.inputValue()).toBe('Spare 599');
+    const reads = calls.filter((url) => url.includes('/keys'));
+    expect(reads.filter((url) => !/[?&]limit=(1|50)$/.test(url))).toEqual([]);
+  });
+
   describe('where many projects have used something', () => {
     let path, payer, many;
 
@@ -123,17 +147,25 @@ describe.skipIf(!hasChromium)('the console with 10,000 projects and 200 models',
       expect(series.filter((query) => !query.has('projectId')).map(String)).toEqual([]);
     });
 
-    it('refreshes the figures of many paying projects without ranking them again', async () => {
+    it('ranks many paying projects anew at each refresh, from a few rows', async () => {
       await importUsage('dollar');
-      const { page, calls } = await watch(path);
+      const { page } = await watch(path);
       const spend = textOf(panel(page, 'Spend'));
       await eventually(spend).toContain('$607.00 in all');
       await eventually(textOf(panel(page, 'Tokens'))).toContain('1,207 in all');
-      calls.length = 0;
-      await site.api.use(payer.key, 'dollar', { inputTokens: 3 });
+      const reports = [];
+      page.on('response', (response) => {
+        if (response.url().includes('/usage?')) reports.push(response.json());
+      });
+      await site.api.must('POST', `/orgs/${payer.orgId}/usage-events`, {
+        events: [{ id: 'surge', projectId: 'prj_Small_599', model: 'dollar', inputTokens: 49 }],
+      });
       await page.clock.fastForward(30_000);
-      await eventually(spend).toContain('$610.00 in all');
-      expect(calls.filter((url) => url.includes('groupBy=project'))).toEqual([]);
+      await eventually(spend).toContain('$656.00 in all');
+      expect(await spend()).toContain('Small 599 $50.00');
+      await eventually(textOf(panel(page, 'Tokens'))).toContain('Small 599 51');
+      const lengths = (await Promise.all(reports)).map(({ items }) => items.length);
+      expect(Math.max(...lengths)).toBe(9);
     });
   });
 });

@@ -205,6 +205,32 @@ describe.skipIf(!hasChromium)('usage and refusals in the console', () => {
     expect(failed).toEqual([`${api.url}/admin/v1/session`]);
   });
 
+  it('charts the model that came nearest to its limit, though that limit has risen since', async () => {
+    const { api, clock } = site;
+    const { id, key } = await api.createTenant({ tpm: 100 });
+    await api.admit(key, 90);
+    clock.advance(48 * 3_600_000);
+    for (const [model, tokens] of [
+      ['voyage-4', 10],
+      ['rerank-2', 500],
+    ]) {
+      await api.must('PUT', `/projects/${id}/rate-limits/${model}`, { tpm: 1000 });
+      await api.admit(key, tokens, { model });
+    }
+    const intervals = [];
+    const page = await openAs('project_owner', { projectId: id }, `/projects/${id}/usage`, (tab) =>
+      tab.on('request', (request) => {
+        const { pathname, searchParams } = new URL(request.url());
+        if (pathname.endsWith('/peaks') && !searchParams.has('model'))
+          intervals.push(searchParams.get('interval'));
+      }),
+    );
+    await eventually(textOf(panel(page, 'Peak per minute'))).toContain(
+      '90% of the limit at most, on voyage-4',
+    );
+    expect(new Set(intervals)).toEqual(new Set(['all']));
+  });
+
   it('leaves out of the last hour what happened just before it', async () => {
     const { api, clock } = site;
     const [minute, hour] = [60_000, 3_600_000];

@@ -1,0 +1,56 @@
+import type { SelectProps } from '@mantine/core';
+import { useDebouncedValue } from '@mantine/hooks';
+import { keepPreviousData, type QueryKey, skipToken, useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import { dataOf } from '../api/client.js';
+import { TYPING_PAUSE_MS } from './search-input.js';
+
+const SHOWN = 50;
+
+interface Named {
+  readonly id: string;
+  readonly name: string;
+}
+
+/** Pass `query` to the `api.GET` of a list. */
+export type Find = (query: {
+  search?: string;
+  limit: number;
+}) => Promise<{ data?: { items: Named[] } }>;
+
+interface Source {
+  readonly noun: string;
+  readonly queryKey: QueryKey;
+  readonly chosen: Named | undefined;
+  /** Nothing is read while this is unset. */
+  readonly find?: Find;
+}
+
+export interface ServerSearch {
+  readonly options: { value: string; label: string }[];
+  /** Spread these into the select. */
+  readonly searching: Pick<SelectProps, 'filter' | 'onSearchChange' | 'nothingFoundMessage'>;
+}
+
+/** For a select over a list of any length: the server does the searching. */
+export function useServerSearch({ noun, queryKey, chosen, find }: Source): ServerSearch {
+  const [typed, setTyped] = useState('');
+  const [text] = useDebouncedValue(typed.trim(), TYPING_PAUSE_MS);
+  // A select writes the name of what was chosen into its field.
+  const search = text && text !== chosen?.name ? text : undefined;
+  const { data, error } = useQuery({
+    queryKey: ['search', noun, ...queryKey, search],
+    queryFn: find ? () => dataOf(find({ search, limit: SHOWN })) : skipToken,
+    placeholderData: find && keepPreviousData,
+  });
+  const found = [...(chosen ? [chosen] : []), ...(data?.items ?? [])];
+  const names = new Map(found.map(({ id, name }) => [id, name]));
+  return {
+    options: [...names].map(([value, label]) => ({ value, label })),
+    searching: {
+      filter: ({ options }) => options,
+      onSearchChange: setTyped,
+      nothingFoundMessage: error?.message ?? (data ? `No ${noun} matches` : 'Loading…'),
+    },
+  };
+}

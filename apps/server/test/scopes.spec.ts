@@ -95,6 +95,15 @@ it('each scope has counters and overrides of its own', async () => {
   ).toBe('exceeds_org_limit');
 });
 
+it('a shadow limit judges the calls of its own scope alone', async () => {
+  const { api } = server;
+  const { id, key, eu, us } = await tenant();
+  await api.must('PUT', `/projects/${id}/shadow-limits/voyage-4?scope=aws-eu`, { rpm: 0 });
+  for (const secret of [key, eu, us]) await api.admit(secret);
+  const { items } = await api.must('GET', `/projects/${id}/shadow-limits?scope=aws-eu`);
+  expect(items).toMatchObject([{ calls: 1, refused: 1 }]);
+});
+
 it("a settle corrects its own scope's counters", async () => {
   const { id, eu } = await tenant();
   await server.api.use(eu, 'voyage-4', { inputTokens: 7 });

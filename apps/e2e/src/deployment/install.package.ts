@@ -112,6 +112,9 @@ describe.each(Object.keys(INSTALLS))('the package, installed %s', (way) => {
     const embed = async () => (await api.embed(key, 'two words', { model: 'dollar' })).status;
     expect([await embed(), await embed()]).toEqual([200, 429]);
     expect(await api.totals(orgId)).toMatchObject({ requests: 1, billedUsd: '2' });
+    // Only a thread, from a file of its own, can tell what is wrong with a body of this size.
+    const large = await api.embed(key, 'word '.repeat(100_000), { model: 'absent' });
+    expect(large.body.detail).toContain('not in the catalogue');
     expect(await child.stop()).toBe(0);
   });
 });

@@ -66,13 +66,14 @@ export function promptTokens(
 
 /** The highest of these fields that is given. An upstream might read "4000" as a number, so that is refused. */
 export function highestOf(fields: Fields, ...names: string[]): number | undefined {
-  const given = names.flatMap((name) => {
-    const value = fields[name] ?? [];
-    if (fields[name] === value && !isAmount(value))
-      throw new BadRequest(`"${name}" must be a whole number.`);
-    return value as number | [];
-  });
-  return given.length > 0 ? Math.max(...given) : undefined;
+  let highest: number | undefined;
+  for (const name of names) {
+    const value = fields[name];
+    if (value === undefined || value === null) continue;
+    if (!isAmount(value)) throw new BadRequest(`"${name}" must be a whole number.`);
+    highest = Math.max(highest ?? 0, value);
+  }
+  return highest;
 }
 
 export function flag(fields: Fields, name: string): boolean {

@@ -1,7 +1,5 @@
 // A stand-in for Voyage that parses nothing. A call's first text orders its answer, which is made once.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { listenOnLoopback } from '../http/listen.js';
 import { beWorker } from '../worker.js';
 import { ORDER } from './calls.js';
 
@@ -24,8 +22,7 @@ function answerTo(path: string, [order, items, tokens]: RegExpExecArray): Buffer
 }
 
 await beWorker(async () => {
-  // Sides wait for their turn, and must not find their connections closed.
-  const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
+  const url = await listenOnLoopback((request, response) => {
     let head = '';
     request.on('data', (chunk: Buffer) => {
       if (head.length < ORDER_WITHIN_BYTES) head += chunk.toString('latin1', 0, ORDER_WITHIN_BYTES);
@@ -37,6 +34,5 @@ await beWorker(async () => {
       response.end(order ? answerTo(request.url ?? '', order) : '{"detail":"No order."}');
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { ready: { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` } };
+  return { ready: { url } };
 });

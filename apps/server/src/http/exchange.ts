@@ -8,6 +8,10 @@ export interface Exchange {
   readonly response: ServerResponse;
 }
 
+export function hasLeft({ request }: Exchange): boolean {
+  return request.socket.destroyed;
+}
+
 /** Calls back once the answer is sent, or never can be. */
 export function whenOver({ request: { socket }, response }: Exchange, over: () => void): void {
   if (response.destroyed || socket.destroyed) {

@@ -4,9 +4,10 @@ import { type Refusal, scopeNamed, type Standings, usageFault } from '#policy';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
 import type { Call } from '../http/call-plane.js';
+import { hasLeft } from '../http/exchange.js';
 import { databaseAway, Problem } from '../http/problem.js';
 import { problemDocument, type ProblemDto } from '../http/problem-answer.js';
-import { hasLeft, type Outcome } from '../waiting/waiter.js';
+import type { Outcome } from '../waiting/waiter.js';
 import { Waiting } from '../waiting/waiting.js';
 import type { Grant } from './grant.js';
 import {

@@ -1,7 +1,4 @@
 import type { Logger } from 'pino';
-import { type Database, openEmbedded, openPostgres } from '#database';
-import { blame } from './setting-error.js';
-import type { Settings } from './settings.js';
 
 export abstract class Clock {
   abstract readonly now: () => number;
@@ -28,16 +25,4 @@ export abstract class Log {
   abstract readonly error: WriteLine;
   /** For lines of which none may be left out. */
   abstract readonly unthrottled: Logger;
-}
-
-export function openDatabase(
-  { databaseUrl, redis, dataDir }: Settings,
-  log: Log,
-): Promise<Database> {
-  const onError = (error: Error): void => {
-    log.warn({ reason: error.message }, 'Postgres failed');
-  };
-  return databaseUrl
-    ? blame('DATABASE_URL', () => openPostgres(databaseUrl, { alone: !redis, onError }))
-    : blame('TOKENWEIR_DATA_DIR', () => openEmbedded(dataDir, onError));
 }

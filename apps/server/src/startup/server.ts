@@ -15,7 +15,8 @@ import { Metrics } from '../metrics/metrics.js';
 import { RequestWatch } from '../metrics/request-watch.js';
 import { Waiting } from '../waiting/waiting.js';
 import { countInProcess, countInRedis } from './counted.js';
-import { type Clock, openDatabase, SYSTEM_CLOCK } from './runtime.js';
+import { openDatabase } from './open-database.js';
+import { type Clock, SYSTEM_CLOCK } from './runtime.js';
 import { blame } from './setting-error.js';
 import type { Settings } from './settings.js';
 

@@ -34,7 +34,7 @@ export class Attempts {
       const meters = grant.meters.map((meter) =>
         countsRefusals(meter) ? ({ ...meter, rule: WINDOW } as const) : meter,
       );
-      this.copies.set(grant, (copy = { ...grant, meters, isAttempt: true }));
+      this.copies.set(grant, (copy = { isAttempt: true, ...grant, meters }));
     }
     return this.quota.admit(copy, estimate, call.id);
   }
@@ -54,7 +54,7 @@ export class Attempts {
   async giveUp(applicant: Applicant, refusal: Refusal, note?: string): Promise<Outcome> {
     const { grant, estimate, call } = applicant;
     const outcome = grant.meters.some(countsRefusals)
-      ? await this.quota.admit({ ...grant, isAttempt: true }, estimate, call.id)
+      ? await this.quota.admit({ isAttempt: true, ...grant }, estimate, call.id)
       : refusal;
     return outcome.allowed ? outcome : this.turnAway(applicant, outcome, note);
   }

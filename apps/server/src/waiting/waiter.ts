@@ -1,6 +1,5 @@
 import { type Estimate, refusal, type Refusal } from '#policy';
 import type { Call } from '../http/call-plane.js';
-import type { Exchange } from '../http/exchange.js';
 import type { Grant } from '../quota/grant.js';
 import type { Admission } from '../quota/quota.service.js';
 
@@ -26,7 +25,3 @@ export interface Waiter extends Applicant {
 
 /** Nobody is there to read it, and it is never recorded. */
 export const CALLER_LEFT = refusal('rate_limit_exceeded', 'The caller left while it waited.');
-
-export function hasLeft({ request }: Exchange): boolean {
-  return request.socket.destroyed;
-}

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Account } from '#ledger';
 import type { Refusal } from '#policy';
 import { Directory } from '../directory/directory.js';
-import { whenOver } from '../http/exchange.js';
+import { hasLeft, whenOver } from '../http/exchange.js';
 import type { Grant } from '../quota/grant.js';
 import { QuotaService } from '../quota/quota.service.js';
 import type { Reservation } from '../quota/reservation.js';
@@ -10,7 +10,7 @@ import { Clock } from '../startup/runtime.js';
 import { Attempts } from './attempts.js';
 import { Queue } from './queue.js';
 import { Seats } from './seats.js';
-import { type Applicant, CALLER_LEFT, hasLeft, type Outcome, type Waiter } from './waiter.js';
+import { type Applicant, CALLER_LEFT, type Outcome, type Waiter } from './waiter.js';
 
 const NO_SEAT = 'Too many calls or bytes are waiting for this one to wait.';
 

@@ -7,7 +7,7 @@ import type { Route } from '#dialects';
 import { Directory } from '../../directory/directory.js';
 import { SMALL_BODY_BYTES } from '../../http/body.js';
 import type { Call } from '../../http/call-plane.js';
-import { hasLeft } from '../../waiting/waiter.js';
+import { hasLeft } from '../../http/exchange.js';
 import { GATEWAY_ROUTES } from '../model-routes.js';
 import { type Count, count, type Uncounted } from './count.js';
 import { Pacer } from './pacer.js';

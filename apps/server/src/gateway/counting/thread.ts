@@ -26,5 +26,5 @@ export default function countTask({ route, bytes, modelInPath, models }: Task): 
   const { result } = counted;
   const handedOver =
     'body' in result && result.body.length >= Buffer.poolSize ? [result.body.buffer] : [];
-  return move({ [transferableSymbol]: handedOver, [valueSymbol]: counted } as never);
+  return move({ [transferableSymbol]: handedOver, [valueSymbol]: counted });
 }

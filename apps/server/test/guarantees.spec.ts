@@ -42,6 +42,18 @@ describe('a guarantee', () => {
     expect(await api.audited(steady.orgId, 'guarantee')).toHaveLength(2);
   });
 
+  it('that is new still tells when what was used before it leaves the window', async () => {
+    const { api } = server;
+    const [steady, noisy] = await twoProjects({ tpm: 1000 });
+    await api.admit(noisy.key, 500);
+    server.clock.advance(20_000);
+    await guarantee(steady, { tpm: 400 });
+    expect((await api.admit(noisy.key, 101)).body).toMatchObject({
+      retryAfterMs: 40_000,
+      limits: { tpm: { limit: 1000, remaining: 100, resetMs: 40_000 } },
+    });
+  });
+
   it('gets a refund back from the shared part first, and then its own', async () => {
     const { api } = server;
     const [steady, noisy] = await twoProjects({ tpm: 1000 });

@@ -76,6 +76,8 @@ function readOther(
     if (meter.rule === SHARED) {
       requests = takenFromPool(meters, index, 'requests', now);
       tokens = takenFromPool(meters, index, 'tokens', now);
+      // Its own window starts anew with each change of guarantees; the organization's does not.
+      resetMs = msUntilEmpty(meters[0]!.tally as Window, now);
     }
   }
   answer[out] = requests;

@@ -14,6 +14,7 @@ it('the demo collides at the ceiling and earns a promotion within two minutes, o
   const [, url, orgId, token] = await demo.prints(
     /(http\S+)\/console\/orgs\/(\w+)\S+#token=(\w+)\n/,
   );
+  expect(demo.output).not.toContain('An admin write succeeded');
   const api = new Client(url, token);
   const tier = async () => (await api.must('GET', `/orgs/${orgId}`)).tier;
   expect(await tier()).toBe(1);

@@ -23,6 +23,7 @@ export async function demo({ port }: { port: string }): Promise<void> {
     PORT: port,
     TOKENWEIR_DATA_DIR: dataDir,
     TOKENWEIR_ADMIN_TOKEN: token,
+    TOKENWEIR_LOG_LEVEL: 'warn',
   });
   console.log('Setting up a throwaway server...');
   const server = await startServer(settings, { sandbox: true });

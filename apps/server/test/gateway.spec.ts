@@ -148,7 +148,7 @@ describe('refusing', () => {
     });
     expect([refused.status, refused.body]).toEqual([
       429,
-      { detail: expect.stringContaining("project's limit of 1 requests per minute") },
+      { detail: expect.stringContaining("project's limit of 1 request per minute") },
     ]);
   });
 

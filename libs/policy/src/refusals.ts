@@ -1,5 +1,5 @@
 import { type Obstacle, SHARED } from '#kernel';
-import { type Dimension, DIMENSION_UNITS, type Level } from './limits.js';
+import { type Dimension, inUnits, type Level } from './limits.js';
 import type { MeterPlan } from './meters.js';
 import { type MeterUse, type Standings, tighterStandings } from './standings.js';
 
@@ -115,7 +115,7 @@ export function explain(call: RefusedCall, obstacle: Obstacle, uses: readonly Me
 
   const limit = measure === 'requests' ? meter.statedRequests : meter.tokenLimit;
   const atOnce = measure === 'requests' && meter.burst < limit ? ` (${meter.burst} at a time)` : '';
-  const theLimit = `the ${level}'s limit of ${limit} ${DIMENSION_UNITS[dimension]}${atOnce} for ${call.model}`;
+  const theLimit = `the ${level}'s limit of ${inUnits(limit, dimension)}${atOnce} for ${call.model}`;
   if (limit === 0) return answer('model_blocked', `The model is blocked by ${theLimit}.`, limit);
   if (meter.rule === SHARED) {
     return waitMs === Infinity

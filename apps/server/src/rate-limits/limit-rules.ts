@@ -1,6 +1,6 @@
 import {
-  DIMENSION_UNITS,
   dimensionsAbove,
+  inUnits,
   type Limits,
   type Profile,
   PROFILE_DATA,
@@ -21,7 +21,7 @@ export function refuseUncounted(profile: Profile, limits: Limits, path: string):
 export function refuseAboveCeiling(ceiling: Limits, limits: Limits, model: string): void {
   const errors = dimensionsAbove(ceiling, limits).map((field) => ({
     field,
-    message: `must be at most the organization's limit of ${ceiling[field] as number} ${DIMENSION_UNITS[field]} for ${model}`,
+    message: `must be at most the organization's limit of ${inUnits(ceiling[field] as number, field)} for ${model}`,
   }));
   if (errors.length > 0) throw Problem.inFields('exceeds_org_limit', errors);
 }

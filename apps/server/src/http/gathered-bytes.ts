@@ -1,10 +1,12 @@
+const NO_BYTES = Buffer.alloc(0);
+
 /**
  * A body that arrives in chunks, copied into one buffer as they come. A list of them would cost a
  * hundred bytes for each, however small, and joining megabytes at the end would hold up other calls.
  */
 export class GatheredBytes {
   length = 0;
-  private buffer: Buffer = Buffer.alloc(0);
+  private buffer: Buffer = NO_BYTES;
 
   /** `room` is the size to grow to, if the chunk does not fit. */
   add(chunk: Buffer, room: number): void {

@@ -243,6 +243,15 @@ it("OpenAI's SDK embeds and lists the models that its key may call, and Azure's 
   ]);
 });
 
+it("the sandbox reports an embedding's usage in the form of the model's provider", async () => {
+  const entry = { kind: 'embedding', upstream: 'voyage', limits: { rpm: 9 } };
+  await server.api.must('PUT', '/models/text-embedding-3-small', entry);
+  const { key } = await server.api.createTenant();
+  const usageOf = async (model) => (await server.api.embed(key, 'one two', { model })).body.usage;
+  expect(await usageOf('voyage-4')).toEqual({ total_tokens: 2 });
+  expect(await usageOf('text-embedding-3-small')).toEqual({ prompt_tokens: 2, total_tokens: 2 });
+});
+
 it("an Azure call is counted against the deployment in its path, whatever its body's model", async () => {
   const { id, key } = await server.api.createTenant();
   await server.api

@@ -6,7 +6,8 @@ const MAX_DIMENSIONS = 2048;
 const PICTURE = { pixels: 560_000, tokens: 1000 };
 
 interface EmbeddingsRequest {
-  readonly model: string;
+  /** Azure has it in the path. */
+  readonly model?: string;
   readonly output_dimension?: number;
   readonly encoding_format?: string;
 }
@@ -52,8 +53,8 @@ function embeddings(request: EmbeddingsRequest & { input: unknown }): object {
     object: 'list',
     data: embedAll(inputs, request),
     model,
-    // OpenAI's route is the same, and reports both.
-    usage: { prompt_tokens: tokens, total_tokens: tokens },
+    // OpenAI's path is the same, so the model tells whose form to use.
+    usage: { ...(!model?.startsWith('voyage') && { prompt_tokens: tokens }), total_tokens: tokens },
   };
 }
 

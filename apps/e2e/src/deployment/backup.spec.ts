@@ -112,15 +112,37 @@ describe.skipIf(!canCluster)('Postgres', () => {
     expect(await api.totals(tenant.orgId)).toMatchObject({ billedUsd: '155' });
   });
 
-  it('gives 503 while it is closed for the swap of names', async () => {
+  const closeDatabase = async () => {
     const { query } = cluster.postgres;
     await query('ALTER DATABASE tokenweir ALLOW_CONNECTIONS false');
     onTestFinished(() => query('ALTER DATABASE tokenweir ALLOW_CONNECTIONS true'));
     await query(
       "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE datname = 'tokenweir'",
     );
-    const replies = await times(20, () => api.admin('GET', '/orgs'));
-    expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([503]));
+  };
+
+  /** By Prisma's queries, by a transaction, and by plain SQL. */
+  const statusesOfReadsAndWrites = async () => {
+    const replies = await Promise.all([
+      times(20, () => api.admin('GET', '/orgs')),
+      times(5, () => api.admin('POST', '/orgs', { name: 'During the swap' })),
+      times(5, () => api.admin('GET', `/orgs/${tenant.orgId}/usage`)),
+    ]);
+    return new Set(replies.flat().map(({ status }) => status));
+  };
+
+  it('gives 503 while it is closed for the swap of names', async () => {
+    await closeDatabase();
+    expect(await statusesOfReadsAndWrites()).toEqual(new Set([503]));
+  });
+
+  // A connection that is opened during the swap waits for it, and is then told the same.
+  it('gives 503 while no database has its name', async () => {
+    const { query } = cluster.postgres;
+    await closeDatabase();
+    await query('ALTER DATABASE tokenweir RENAME TO aside');
+    onTestFinished(() => query('ALTER DATABASE aside RENAME TO tokenweir'));
+    expect(await statusesOfReadsAndWrites()).toEqual(new Set([503]));
   });
 
   it('is left as it was by a dump that is cut short', async () => {

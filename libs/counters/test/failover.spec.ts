@@ -1,24 +1,16 @@
 import fc from 'fast-check';
-import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
 import { Failover, isUnknown, RedisStore, WRITE_BACKS_BEFORE_RETURN } from '#counters';
-import { hasRedis, startRedis, times, VirtualClock } from '#harness';
+import { hasRedis, times } from '#harness';
 import { BUCKET } from '#kernel';
 import { planMeters, planPool } from '#policy';
-import { charges, meter, MINUTE } from './stores.js';
+import { charges, meter, MINUTE, useReplicaStores } from './stores.js';
 
 const DAY = 86_400_000;
 
 describe.skipIf(!hasRedis)('counters that carry on without Redis', () => {
-  const clock = new VirtualClock();
-  let redis, stores;
-  beforeAll(async () => {
-    redis = await startRedis();
-    stores = await times(3, () => RedisStore.connect(redis.url, { clock: clock.now }));
-  });
-  afterAll(async () => {
-    for (const store of stores) store.close();
-    await redis.stop();
-  });
+  const shared = useReplicaStores(3);
+  const { clock, stores } = shared;
 
   const newReplicas = (decideLocally = true) =>
     stores.map((store) =>
@@ -144,11 +136,11 @@ describe.skipIf(!hasRedis)('counters that carry on without Redis', () => {
     async (decideLocally) => {
       const [replicas, meters] = [newReplicas(decideLocally), [meter()]];
       await replicas[0].admit(meters, 1);
-      redis.child.signal('SIGSTOP');
+      shared.redis.child.signal('SIGSTOP');
       const outcome = await replicas[0].admit(meters, 10).catch(() => 'refused');
       // A second call that is given up puts the first one well past its deadline.
       await replicas[1].read(meters);
-      redis.child.signal('SIGCONT');
+      shared.redis.child.signal('SIGCONT');
       expect(outcome).toEqual(
         decideLocally ? expect.objectContaining({ isLocal: true }) : 'refused',
       );
@@ -159,16 +151,16 @@ describe.skipIf(!hasRedis)('counters that carry on without Redis', () => {
   );
 
   it("nor is a new replica's very first call", async () => {
-    const store = await RedisStore.connect(redis.url, { clock: clock.now });
+    const store = await RedisStore.connect(shared.redis.url, { clock: clock.now });
     onTestFinished(() => store.close());
     const [replica, meters] = [
       new Failover(store, { now: clock.now, decideLocally: false }),
       [meter()],
     ];
-    redis.child.signal('SIGSTOP');
+    shared.redis.child.signal('SIGSTOP');
     const outcome = await replica.admit(meters, 10).catch(() => 'refused');
     await newReplicas()[0].read(meters);
-    redis.child.signal('SIGCONT');
+    shared.redis.child.signal('SIGCONT');
     await Promise.all([store, ...stores].map(({ redis }) => redis.ping()));
     expect([outcome, (await replica.read(meters))[0].tokens]).toEqual(['refused', 0]);
   });

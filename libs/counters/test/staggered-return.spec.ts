@@ -1,24 +1,15 @@
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { Failover, RedisStore, WRITE_BACKS_BEFORE_RETURN } from '#counters';
-import { hasRedis, startRedis, times, VirtualClock } from '#harness';
+import { describe, expect, it } from 'vitest';
+import { Failover, WRITE_BACKS_BEFORE_RETURN } from '#counters';
+import { hasRedis, times } from '#harness';
 import { CallLog } from './call-log.js';
-import { meter, MINUTE } from './stores.js';
+import { meter, MINUTE, useReplicaStores } from './stores.js';
 
 /** Odd, so that a share is rounded up. */
 const LIMIT = 101;
 const SHARE = 51;
 
 describe.skipIf(!hasRedis)('two replicas that get Redis back at different times', () => {
-  const clock = new VirtualClock();
-  let redis, stores;
-  beforeAll(async () => {
-    redis = await startRedis();
-    stores = await times(2, () => RedisStore.connect(redis.url, { clock: clock.now }));
-  });
-  afterAll(async () => {
-    for (const store of stores) store.close();
-    await redis.stop();
-  });
+  const { clock, stores } = useReplicaStores(2);
 
   /** Both have just lost Redis. `log` has all that either admits of one limit. */
   async function outage() {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll } from 'vitest';
 import { Counters, MemoryStore, RedisStore } from '#counters';
-import { hasRedis, startRedis, VirtualClock } from '#harness';
+import { hasRedis, startRedis, times, VirtualClock } from '#harness';
 
 export const MINUTE = 60_000;
 
@@ -26,6 +26,21 @@ export function useStores() {
     await server?.stop();
   });
   return stores;
+}
+
+/** One Redis, and a connection to it for each replica. `stores` is filled once the suite starts. */
+export function useReplicaStores(replicas) {
+  const shared = { clock: new VirtualClock(), stores: [], redis: undefined };
+  beforeAll(async () => {
+    shared.redis = await startRedis();
+    const connect = () => RedisStore.connect(shared.redis.url, { clock: shared.clock.now });
+    shared.stores.push(...(await times(replicas, connect)));
+  });
+  afterAll(async () => {
+    for (const store of shared.stores) store.close();
+    await shared.redis.stop();
+  });
+  return shared;
 }
 
 export function meter({ requests = Infinity, tokens = Infinity, spanMs = MINUTE } = {}) {

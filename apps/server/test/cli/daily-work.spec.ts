@@ -150,6 +150,18 @@ it('reports spend and usage as a table, as JSON and as CSV', async () => {
   expect((await server.api.must('GET', `/projects/${id}/spend-limit`)).monthlyUsd).toBeNull();
 });
 
+it('reports the top of usage by the measure asked for, with the total of all', async () => {
+  const { orgId, key } = await server.api.createTenant();
+  await Promise.all(['once', 'twice'].map((model) => server.api.putPricedModel(model)));
+  await server.api.use(key, 'once', { inputTokens: 100 });
+  await server.api.use(key, 'twice', { inputTokens: 1 });
+  await server.api.use(key, 'twice', { inputTokens: 1 });
+  const top = `usage --org ${orgId} --top`;
+  expect(await output(`${top} 1`)).toMatch(/^MODEL .*\nonce .*\nTotal +3 +102 .*\n$/);
+  expect((await json(`${top} 1 --rank-by requests`)).items).toMatchObject([{ model: 'twice' }]);
+  expect(await failure(`${top} ten`)).toMatch(/top must be .*1,?000/);
+});
+
 it('rotates the signing key', async () => {
   expect(await output('signing-key rotate')).toMatch(/^Version 2 signs now/);
 });

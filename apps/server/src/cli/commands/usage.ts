@@ -31,6 +31,8 @@ const GROUPS = {
   scope: 'scope',
 } as const satisfies Record<string, keyof Item>;
 
+const RANKS = ['billedUsd', 'tokens', 'requests'] as const;
+
 const AMOUNTS: Columns<Item> = {
   REQUESTS: (item) => item.requests,
   'INPUT TOKENS': (item) => item.inputTokens,
@@ -45,6 +47,8 @@ interface Options extends AdminOptions, TenantOptions {
   readonly groupBy?: string;
   readonly model?: string;
   readonly scope?: string;
+  readonly top?: number;
+  readonly rankBy?: (typeof RANKS)[number];
   readonly csv?: boolean;
 }
 
@@ -57,18 +61,23 @@ export function usageCommand(program: Command): void {
     .option('--group-by <groups>', `some of ${Object.keys(GROUPS).join(',')} (default: model)`)
     .option('--model <model>', 'only this model')
     .option('--scope <scope>', 'only this scope')
+    .option('--top <count>', 'only so many rows, the largest first; the total covers all', Number)
+    .addOption(
+      new Option('--rank-by <measure>', 'what --top goes by (default: billedUsd)').choices(RANKS),
+    )
     .addOption(new Option('--csv', 'print CSV, with every field').conflicts('json'))
     .action(usage);
 }
 
 async function usage(options: Options): Promise<void> {
-  const { from, to, groupBy, model, scope } = options;
+  const { from, to, groupBy, model, scope, top, rankBy } = options;
+  const format = options.csv ? 'csv' : 'json';
   const api = clientFor(options);
   const tenant = await findTenantIfAny(api, options);
   const route = ROUTES[tenant?.level ?? 'all'];
   const params = {
     path: (tenant ? pathOf(tenant) : {}) as ReturnType<typeof pathOf>,
-    query: { from, to, groupBy, model, scope, format: options.csv ? 'csv' : 'json' } as const,
+    query: { from, to, groupBy, model, scope, top, rankBy, format } as const,
   };
   if (options.csv) {
     const csv = Buffer.from(await dataOf(api.GET(route, { params, parseAs: 'arrayBuffer' })));

@@ -10,9 +10,9 @@ export const DIMENSION_UNITS: Record<Dimension, string> = {
   otpm: 'output tokens per minute',
 };
 
-export function inUnits(amount: number, dimension: Dimension): string {
+export function inUnits(amount: number, dimension: Dimension, digits = `${amount}`): string {
   const units = DIMENSION_UNITS[dimension];
-  return `${amount} ${amount === 1 ? units.replace('s per', ' per') : units}`;
+  return `${digits} ${amount === 1 ? units.replace('s per', ' per') : units}`;
 }
 
 const COUNTS: Record<Dimension, 'requests' | 'input' | 'output' | 'input and output'> = {

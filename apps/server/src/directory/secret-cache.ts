@@ -51,6 +51,15 @@ export class SecretCache<Value extends { readonly orgId: string | null }> {
     return this.unknownAt.get(secret) === this.feed.tick ? undefined : this.loads.add(secret);
   }
 
+  /** With a cached value `use` runs at once, which spares the call a promise. */
+  withFound<Result>(
+    secret: string,
+    use: (value: Value | undefined) => Result | Promise<Result>,
+  ): Result | Promise<Result> {
+    const cached = this.cached(secret);
+    return cached ? use(cached) : this.find(secret).then(use);
+  }
+
   /** Reads again some of what a change has outdated, so that a quiet key too still works if Postgres goes away. */
   async refresh(): Promise<void> {
     const { tick } = this.feed;

@@ -77,6 +77,7 @@ export class GatewayRoutes {
           served && 'allowed' in served
             ? wordRefusal(dialect, served, call.id, this.clock.now())
             : served;
+        // In place, since a merged copy would be slow to make and to read for each call.
         if (answer?.headers) Object.assign(answer.headers, ownHeaders);
         return answer;
       },

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { BadRequest, type Dialect, type Route } from '#dialects';
 import { Settles } from '#ledger';
-import { type Refusal, unknownModel } from '#policy';
+import type { Refusal } from '#policy';
 import { Directory } from '../directory/directory.js';
 import type { KeyRecord } from '../directory/key-record.js';
 import type { Answer } from '../http/answer.js';
@@ -44,11 +44,8 @@ export class GatewayService {
   keyOf({ keyOf }: Dialect, call: Call): KeyRecord | Refusal | Promise<KeyRecord | Refusal> {
     const { keys, catalogue } = this.directory;
     const { headers } = call.request;
-    const [secret, scope] = [keyOf(headers), catalogue.scopeAt(headers.host ?? '')];
-    const cached = keys.cached(secret);
-    return cached
-      ? this.quota.authorize(cached, call.id, scope)
-      : keys.find(secret).then((found) => this.quota.authorize(found, call.id, scope));
+    const scope = catalogue.scopeAt(headers.host ?? '');
+    return keys.withFound(keyOf(headers), (key) => this.quota.authorize(key, call.id, scope));
   }
 
   /** Resolves only after the call's usage is committed. */
@@ -66,7 +63,7 @@ export class GatewayService {
       const { result } = count;
       if ('fault' in result) throw new BadRequest(result.fault);
       if ('unknownModel' in result)
-        return this.quota.refuseKey(key, unknownModel(result.unknownModel), call.id);
+        return this.quota.refuseModel(key, result.unknownModel, call.id);
       const grant = this.quota.grant(key, result.model, call.id);
       if ('allowed' in grant) return grant;
       if (result.isCopy && !lease.takeForAnswer(result.body.length)) throw noRoom();

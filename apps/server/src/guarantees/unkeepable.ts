@@ -1,9 +1,9 @@
 import {
   addUp,
   type Amounts,
-  DIMENSION_UNITS,
   GUARANTEED_DIMENSIONS,
   guaranteeFault,
+  inUnits,
   type Model,
 } from '#policy';
 import type { ResolvedLimits } from '../directory/limit-sources.js';
@@ -27,7 +27,7 @@ export function refuseWhatCannotBeKept(
     const refuse = (code: ProblemCode, message: string): never => {
       throw Problem.inFields(code, [{ field, message }]);
     };
-    const [ceiling, ownLimit, unit] = [orgLimits[field], limits[field], DIMENSION_UNITS[field]];
+    const [ceiling, ownLimit] = [orgLimits[field], limits[field]];
     const fault = guaranteeFault(profile, {
       amount: wanted[field],
       others: others[field],
@@ -47,12 +47,12 @@ export function refuseWhatCannotBeKept(
     else if (fault === 'ceiling')
       refuse(
         'exceeds_org_limit',
-        `must be at most ${Math.max(0, ceiling - others[field])} ${unit}: the organization's limit for ${model} is ${ceiling}${others[field] > 0 ? ` and other projects are guaranteed ${others[field]}` : ''}`,
+        `must be at most ${inUnits(Math.max(0, ceiling - others[field]), field)}: the organization's limit for ${model} is ${ceiling}${others[field] > 0 ? ` and other projects are guaranteed ${others[field]}` : ''}`,
       );
     if (fault === 'own limit')
       refuse(
         'exceeds_project_limit',
-        `must be at most the project's own limit of ${ownLimit as number} ${unit} for ${model}`,
+        `must be at most the project's own limit of ${inUnits(ownLimit as number, field)} for ${model}`,
       );
   }
 }

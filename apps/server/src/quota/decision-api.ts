@@ -53,12 +53,8 @@ export class DecisionApi {
     private readonly waiting: Waiting,
   ) {}
 
-  admit(request: AdmitRequest, call: Call): Promise<Decision> {
-    const { keys } = this.directory;
-    const key = keys.cached(request.apiKey);
-    return key
-      ? this.decide(key, request, call)
-      : keys.find(request.apiKey).then((found) => this.decide(found, request, call));
+  admit(request: AdmitRequest, call: Call): Decision | Promise<Decision> {
+    return this.directory.keys.withFound(request.apiKey, (key) => this.decide(key, request, call));
   }
 
   async settle(request: SettleRequest): Promise<Settled | Problem> {

@@ -78,9 +78,11 @@ export class QuotaService {
   grant(key: KeyRecord, modelName: string, requestId: string): Grant | Refusal {
     const { catalogue } = this.directory;
     const model = catalogue.find(modelName);
-    return model
-      ? grantFor(key, model, catalogue)
-      : this.refuseKey(key, unknownModel(modelName), requestId);
+    return model ? grantFor(key, model, catalogue) : this.refuseModel(key, modelName, requestId);
+  }
+
+  refuseModel(key: KeyRecord, unknownName: string, requestId: string): Refusal {
+    return this.refuseKey(key, unknownModel(unknownName), requestId);
   }
 
   /** Calls are decided in the order in which this is called. */
@@ -191,7 +193,7 @@ export class QuotaService {
   }
 
   /** Records a refusal that came before any grant. */
-  refuseKey(key: KeyRecord | undefined, answer: Refusal, requestId: string): Refusal {
+  private refuseKey(key: KeyRecord | undefined, answer: Refusal, requestId: string): Refusal {
     this.metrics.countRefusal(answer);
     if (key) this.activity.noteRefusal(key, [], answer, requestId);
     return answer;

@@ -1,4 +1,4 @@
-import { DIMENSION_UNITS, type Limits, mapLimits } from '#policy';
+import { inUnits, type Limits, mapLimits } from '#policy';
 import { printList } from '../cli/output.js';
 import { printable, write } from '../cli/terminal.js';
 import { drawChart } from './chart.js';
@@ -26,7 +26,8 @@ function limitsText(limits: Limits): string {
 function reasonText({ code, level, dimension, limit, byGuarantees }: Refusals): string {
   if (dimension === null) return `${code}: traffic grew too fast`;
   const less = byGuarantees ? ', less guarantees' : '';
-  return `${code}: the ${level ?? ''}'s ${whole(limit ?? 0)} ${DIMENSION_UNITS[dimension]}${less}`;
+  const amount = limit ?? 0;
+  return `${code}: the ${level ?? ''}'s ${inUnits(amount, dimension, whole(amount))}${less}`;
 }
 
 function tierText({ lowestTier }: Result): string {

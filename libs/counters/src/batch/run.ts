@@ -67,17 +67,14 @@ function readOther(
   } else if (meter.rule === HELD) {
     tokens = meter.lastCovered ?? 0;
   } else if (!isClaim(tally)) {
-    [requests, tokens, resetMs, slot] = [
-      tally.requests,
-      tally.tokens,
-      msUntilEmpty(tally, now),
-      tally.newest,
-    ];
+    slot = tally.newest;
     if (meter.rule === SHARED) {
       requests = takenFromPool(meters, index, 'requests', now);
       tokens = takenFromPool(meters, index, 'tokens', now);
       // Its own window starts anew with each change of guarantees; the organization's does not.
       resetMs = msUntilEmpty(meters[0]!.tally as Window, now);
+    } else {
+      [requests, tokens, resetMs] = [tally.requests, tally.tokens, msUntilEmpty(tally, now)];
     }
   }
   answer[out] = requests;

@@ -9,7 +9,7 @@ import { SMALL_BODY_BYTES } from '../../http/body.js';
 import type { Call } from '../../http/call-plane.js';
 import { hasLeft } from '../../http/exchange.js';
 import { GATEWAY_ROUTES } from '../model-routes.js';
-import { type Count, count, type Uncounted } from './count.js';
+import { type Count, count, timedCount, type Uncounted } from './count.js';
 import { Pacer } from './pacer.js';
 import { asBuffer, type Task } from './thread.js';
 
@@ -52,14 +52,14 @@ export class BodyCounter {
   ): Count | Promise<Count | undefined> {
     const request = { bytes, modelInPath: call.parameter && unescape(call.parameter) };
     if (bytes.length <= SMALL_BODY_BYTES)
-      return { result: count(route, request, this.directory.catalogue).result, tookMs: 0 };
+      return { result: count(route, request, this.directory.catalogue), tookMs: 0 };
     return this.pacer.turn(
       orgId,
       () => hasLeft(call),
       () =>
         bytes.length > MOST_BYTES_ON_THE_LOOP
           ? this.countOnAThread(route, request)
-          : count(route, request, this.directory.catalogue),
+          : timedCount(route, request, this.directory.catalogue),
     );
   }
 

@@ -35,16 +35,19 @@ export interface Count {
   readonly tookMs: number;
 }
 
-export function count(route: Route, request: Uncounted, catalogue: Catalogue): Count {
+export function timedCount(route: Route, request: Uncounted, catalogue: Catalogue): Count {
   const start = performance.now();
-  let result: Result;
+  const result = count(route, request, catalogue);
+  return { result, tookMs: performance.now() - start };
+}
+
+export function count(route: Route, request: Uncounted, catalogue: Catalogue): Result {
   try {
-    result = countOrThrow(route, request, catalogue);
+    return countOrThrow(route, request, catalogue);
   } catch (error) {
     if (!(error instanceof BadRequest)) throw error;
-    result = { fault: error.message };
+    return { fault: error.message };
   }
-  return { result, tookMs: performance.now() - start };
 }
 
 function countOrThrow(

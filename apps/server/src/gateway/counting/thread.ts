@@ -3,7 +3,7 @@ import { move, transferableSymbol, valueSymbol } from 'piscina';
 import type { Route } from '#dialects';
 import { Catalogue, type Model } from '#policy';
 import { GATEWAY_ROUTES } from '../model-routes.js';
-import { count, type Uncounted } from './count.js';
+import { timedCount, type Uncounted } from './count.js';
 
 export interface Task extends Uncounted {
   /** Its place in `GATEWAY_ROUTES`. */
@@ -17,7 +17,7 @@ export function asBuffer({ buffer, byteOffset, byteLength }: Uint8Array): Buffer
 }
 
 export default function countTask({ route, bytes, modelInPath, models }: Task): unknown {
-  const counted = count(
+  const counted = timedCount(
     GATEWAY_ROUTES[route] as Route,
     { bytes: asBuffer(bytes), modelInPath },
     new Catalogue(models, [], []),

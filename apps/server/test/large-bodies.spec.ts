@@ -4,6 +4,7 @@ import { afterEach, expect, it, vi } from 'vitest';
 import { VOYAGE_ROUTES } from '#dialects';
 import { postHead, sendRaw, times } from '#harness';
 import { BodyCounter } from '../src/gateway/counting/body-counter.js';
+import { Pacer } from '../src/gateway/counting/pacer.js';
 import { answering, useServer } from './server.js';
 
 const server = useServer();
@@ -99,13 +100,41 @@ it('charges nothing for a call whose caller leaves while its body is counted', a
   expect((await server.api.used(id, 'forsaken')).rpm).toBe(1);
 });
 
+it('charges a project for the time that a large body took only if it was refused', async () => {
+  await putModel('paced');
+  const { id, key } = await server.api.createTenant();
+  const noteRefused = vi.spyOn(Pacer.prototype, 'noteRefused');
+  expect((await server.api.embed(key, LONG_TEXT, { model: 'paced' })).status).toBe(200);
+  expect((await server.api.embed(key, 'small', { model: 'absent' })).status).toBe(400);
+  expect(noteRefused).not.toHaveBeenCalled();
+  expect((await server.api.embed(key, LONG_TEXT, { model: 'absent' })).status).toBe(400);
+  await server.api.must('PUT', `/projects/${id}/rate-limits/paced`, { rpm: 1 });
+  expect((await server.api.embed(key, LONG_TEXT, { model: 'paced' })).status).toBe(429);
+  const charge = [expect.objectContaining({ projectId: id }), expect.toSatisfy((ms) => ms > 0)];
+  expect(noteRefused.mock.calls).toEqual([charge, charge]);
+});
+
+it("answers a project's batch of a few texts while a thread has its large body", async () => {
+  await putModel('mixed');
+  const { key } = await server.api.createTenant();
+  const { run } = Piscina.prototype;
+  let batch;
+  vi.spyOn(Piscina.prototype, 'run').mockImplementationOnce(async function (...task) {
+    batch = await server.api.embed(key, 'x'.repeat(20_000), { model: 'mixed' });
+    return run.apply(this, task);
+  });
+  const large = await server.api.embed(key, LONG_TEXT, { model: 'mixed' });
+  expect([batch.status, large.status]).toEqual([200, 200]);
+});
+
 it('hands large bodies to its threads in the order in which they came', async () => {
   const call = { request: { socket: { destroyed: false } } };
   const bodies = Array.from({ length: 12 }, () =>
     Buffer.from(JSON.stringify({ model: 'voyage-4', input: LONG_TEXT })),
   );
   const handedOver = await times(bodies.length, async (index) => {
-    await server.get(BodyCounter).count(call, VOYAGE_ROUTES[0], `org ${index}`, bodies[index]);
+    const payer = { orgId: `org ${index}`, projectId: `project ${index}` };
+    await server.get(BodyCounter).count(call, VOYAGE_ROUTES[0], payer, bodies[index]);
     return bodies.map(({ length }) => (length === 0 ? 'x' : '-')).join('');
   });
   expect(handedOver.filter((state) => !/^x+-*$/.test(state))).toEqual([]);

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import pg from 'pg';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { countOf, OPERATOR_TOKEN, postHead, sendRaw, times } from '#harness';
-import { Pacer } from '../src/gateway/counting/pacer.js';
 import { CallPlane } from '../src/http/call-plane.js';
 import { Capacity } from '../src/http/capacity.js';
 import { Turns } from '../src/http/turns.js';
@@ -166,34 +165,6 @@ it("makes an organization's fifth admin call wait, and nobody else's", async () 
   expect((await Promise.race([fifth.answer, theirs])).status).toBe(200);
   four[0].socket.destroy();
   expect((await fifth.answer).status).toBe(100);
-});
-
-it('charges an organization for the time that a large refused body took', async () => {
-  const { orgId, key } = await server.api.createTenant({ tpm: 10 });
-  const charge = vi.spyOn(server.get(Pacer), 'charge');
-  await server.api.embed(key, 'x'.repeat(100));
-  expect(charge).not.toHaveBeenCalled();
-  expect((await server.api.embed(key, 'x'.repeat(MB))).status).toBe(400);
-  expect(charge.mock.calls).toEqual([[orgId, expect.toSatisfy((ms) => ms > 0)]]);
-});
-
-it('lets a large body pass those of an organization that has had its time', async () => {
-  const pacer = new Pacer();
-  let hasLeft = false;
-  pacer.charge('busy', 60_000);
-  const busy = pacer.turn(
-    'busy',
-    () => hasLeft,
-    () => ({ tookMs: 1, orgId: 'busy' }),
-  );
-  const quiet = pacer.turn(
-    'quiet',
-    () => false,
-    () => ({ tookMs: 1, orgId: 'quiet' }),
-  );
-  expect((await Promise.race([busy, quiet])).orgId).toBe('quiet');
-  hasLeft = true;
-  expect(await busy).toBeUndefined();
 });
 
 it('gives the next its turn after work that failed', async () => {

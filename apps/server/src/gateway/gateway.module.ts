@@ -2,7 +2,6 @@ import { Module, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/c
 import { CallPlane } from '../http/call-plane.js';
 import { QuotaModule } from '../quota/quota.module.js';
 import { BodyCounter } from './counting/body-counter.js';
-import { Pacer } from './counting/pacer.js';
 import { Delivery } from './delivery.js';
 import { Forwarder } from './forwarder.js';
 import { GatewayRoutes } from './gateway.routes.js';
@@ -17,7 +16,6 @@ import { Upstreams } from './upstreams.js';
     Forwarder,
     Delivery,
     KeyLimits,
-    Pacer,
     BodyCounter,
     GatewayService,
     GatewayRoutes,

@@ -16,7 +16,6 @@ import { maxWaitOf } from '../waiting/max-wait.js';
 import { Waiting } from '../waiting/waiting.js';
 import { BodyCounter } from './counting/body-counter.js';
 import type { CountedBody } from './counting/count.js';
-import { Pacer } from './counting/pacer.js';
 import { Delivery } from './delivery.js';
 import { Upstreams } from './upstreams.js';
 
@@ -32,7 +31,6 @@ export class GatewayService {
   constructor(
     private readonly directory: Directory,
     private readonly counter: BodyCounter,
-    private readonly pacer: Pacer,
     private readonly quota: QuotaService,
     private readonly waiting: Waiting,
     private readonly upstreams: Upstreams,
@@ -49,14 +47,16 @@ export class GatewayService {
   }
 
   /** Resolves only after the call's usage is committed. */
-  async serve(call: Call, route: Route, { orgId }: KeyRecord, lease: Lease): Promise<Served> {
+  async serve(call: Call, route: Route, caller: KeyRecord, lease: Lease): Promise<Served> {
     this.inFlight += 1;
+    let noteRefused: (() => void) | undefined;
     try {
       const maxWaitMs = maxWaitOf(call.request.headers);
       this.requireStorage();
       const bytes = await readBody(call, this.settings.bodyLimitBytes, lease);
-      const count = await this.counter.count(call, route, orgId, bytes);
+      const count = await this.counter.count(call, route, caller, bytes);
       if (!count) return undefined;
+      noteRefused = count.noteRefused;
       // Found again: the key may have been revoked while the body arrived.
       const key = await this.keyOf(route.dialect, call);
       if ('allowed' in key) return key;
@@ -71,7 +71,7 @@ export class GatewayService {
 
       const decision = await this.admitOrWait(call, route, grant, result, maxWaitMs);
       if (!decision.allowed) return decision;
-      this.pacer.noteAdmitted(orgId, count.tookMs);
+      noteRefused = undefined;
       return await this.delivery.deliver(
         call,
         { route, upstream, lease, counted: result },
@@ -79,6 +79,7 @@ export class GatewayService {
         decision,
       );
     } finally {
+      noteRefused?.();
       if (--this.inFlight === 0) this.onIdle?.();
     }
   }

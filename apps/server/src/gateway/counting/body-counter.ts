@@ -1,16 +1,18 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { unescape } from 'node:querystring';
+import { serialize } from 'node:v8';
 import { Injectable } from '@nestjs/common';
 import { Piscina } from 'piscina';
 import type { Route } from '#dialects';
+import type { Catalogue } from '#policy';
 import { Directory } from '../../directory/directory.js';
 import { SMALL_BODY_BYTES } from '../../http/body.js';
 import type { Call } from '../../http/call-plane.js';
 import { hasLeft } from '../../http/exchange.js';
 import { GATEWAY_ROUTES } from '../model-routes.js';
 import { type Count, count, timedCount, type Uncounted } from './count.js';
-import { Pacer } from './pacer.js';
+import { Pacer, type Payer } from './pacer.js';
 import { asBuffer, type Task } from './thread.js';
 
 /** About a millisecond's parsing. */
@@ -18,6 +20,11 @@ const MOST_BYTES_ON_THE_LOOP = 256 * 1024;
 /** Each may hold several times the largest body while it parses. */
 const MAX_THREADS = 2;
 const THREAD_IDLE_MS = 60_000;
+
+export interface PacedCount extends Pick<Count, 'result'> {
+  /** To be called unless the call is admitted. A small body has none, since it is not paced. */
+  readonly noteRefused?: () => void;
+}
 
 /** Counts request bodies so that a large one holds up no other call. */
 @Injectable()
@@ -35,10 +42,11 @@ export class BodyCounter {
     recordTiming: false,
   });
 
-  constructor(
-    private readonly directory: Directory,
-    private readonly pacer: Pacer,
-  ) {}
+  /** Apart, so that a body of a few texts never waits for one with an image. */
+  private readonly pacers = { loop: new Pacer(), threads: new Pacer() };
+  private readonly serialized = new WeakMap<Catalogue, Buffer>();
+
+  constructor(private readonly directory: Directory) {}
 
   /**
    * Resolves with nothing if the caller of a large body has left by then. `bytes` may be handed to
@@ -47,28 +55,49 @@ export class BodyCounter {
   count(
     call: Call,
     route: Route,
-    orgId: string,
+    payer: Payer,
     bytes: Buffer,
-  ): Count | Promise<Count | undefined> {
+  ): PacedCount | Promise<PacedCount | undefined> {
     const request = { bytes, modelInPath: call.parameter && unescape(call.parameter) };
-    if (bytes.length <= SMALL_BODY_BYTES)
-      return { result: count(route, request, this.directory.catalogue), tookMs: 0 };
-    return this.pacer.turn(
-      orgId,
-      () => hasLeft(call),
-      () =>
-        bytes.length > MOST_BYTES_ON_THE_LOOP
-          ? this.countOnAThread(route, request)
-          : timedCount(route, request, this.directory.catalogue),
-    );
+    return bytes.length <= SMALL_BODY_BYTES
+      ? { result: count(route, request, this.directory.catalogue) }
+      : this.countInTurn(call, route, payer, request);
   }
 
   close(): Promise<void> {
     return this.threads.destroy();
   }
 
+  private async countInTurn(
+    call: Call,
+    route: Route,
+    payer: Payer,
+    request: Uncounted,
+  ): Promise<PacedCount | undefined> {
+    const onTheLoop = request.bytes.length <= MOST_BYTES_ON_THE_LOOP;
+    const pacer = this.pacers[onTheLoop ? 'loop' : 'threads'];
+    const counted = await pacer.turn(
+      payer,
+      () => hasLeft(call),
+      () =>
+        onTheLoop
+          ? timedCount(route, request, this.directory.catalogue)
+          : this.countOnAThread(route, request),
+    );
+    if (!counted) return undefined;
+    const { result, tookMs } = counted;
+    const noteRefused = (): void => {
+      pacer.noteRefused(payer, tookMs);
+    };
+    if (!hasLeft(call)) return { result, noteRefused };
+    noteRefused();
+    return undefined;
+  }
+
   private async countOnAThread(route: Route, request: Uncounted): Promise<Count> {
-    const { models } = this.directory.catalogue;
+    const { catalogue } = this.directory;
+    const models = this.serialized.get(catalogue) ?? serialize(catalogue.models);
+    this.serialized.set(catalogue, models);
     const { result, tookMs } = await this.threads.run(
       { ...request, route: GATEWAY_ROUTES.indexOf(route), models },
       { transferList: [request.bytes.buffer as ArrayBuffer] },

@@ -1,43 +1,38 @@
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { LRUCache } from 'lru-cache';
-import { Turns } from '../../http/turns.js';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { TimeShare } from './time-share.js';
 
-/** The part of one core's time that counting one organization's large bodies may take. */
-const SHARE = { admitted: 1 / 2, refused: 1 / 20 };
-/** Debt up to this makes nobody wait. */
-const BURST_MS = 100;
-const MAX_DEBTORS = 10_000;
+export interface Payer {
+  readonly orgId: string;
+  readonly projectId: string;
+}
 
-/** Parsing a body holds up other calls, so each organization waits off the time that it took. */
+/**
+ * Shares out the time for parsing bodies. A project has one place in its organization's queue, and
+ * waits off its refused bodies outside it, so that they hold up none of the others.
+ */
 export class Pacer {
-  private readonly turns = new Turns(1);
-  private readonly paidOffAt = new LRUCache<string, number>({ max: MAX_DEBTORS });
+  private readonly organizations = new TimeShare(1 / 2);
+  private readonly refusedProjects = new TimeShare(1 / 20);
 
-  /** The work is charged as if its call were refused. A caller who has left gets nothing. */
+  /** Resolves with nothing if the caller left before the work began. */
   turn<Done extends { readonly tookMs: number }>(
-    orgId: string,
+    { orgId, projectId }: Payer,
     hasLeft: () => boolean,
     work: () => Done | Promise<Done>,
   ): Promise<Done | undefined> {
-    return this.turns.take(orgId, async () => {
-      await nextTurn();
-      while (!hasLeft() && this.debtMs(orgId) > BURST_MS) await sleep(BURST_MS);
-      if (hasLeft()) return undefined;
-      const done = await work();
-      this.charge(orgId, done.tookMs / SHARE.refused);
-      return hasLeft() ? undefined : done;
-    });
+    const { organizations, refusedProjects } = this;
+    return refusedProjects.turn(projectId, hasLeft, () =>
+      organizations.turn(orgId, hasLeft, async () => {
+        // Other calls get the event loop between two bodies.
+        await nextTurn();
+        const done = await work();
+        organizations.charge(orgId, done.tookMs);
+        return done;
+      }),
+    );
   }
 
-  noteAdmitted(orgId: string, tookMs: number): void {
-    if (tookMs > 0) this.charge(orgId, tookMs / SHARE.admitted - tookMs / SHARE.refused);
-  }
-
-  charge(orgId: string, ms: number): void {
-    this.paidOffAt.set(orgId, performance.now() + this.debtMs(orgId) + ms);
-  }
-
-  private debtMs(orgId: string): number {
-    return Math.max(0, (this.paidOffAt.get(orgId) ?? 0) - performance.now());
+  noteRefused({ projectId }: Payer, tookMs: number): void {
+    this.refusedProjects.charge(projectId, tookMs);
   }
 }

@@ -31,6 +31,7 @@ export interface Tenant {
 export interface Workload {
   readonly tenants: readonly Tenant[];
   readonly limits: Limits;
+  readonly projectRpd?: number;
   /** Each project's. */
   readonly guarantee?: { readonly rpm: number; readonly tpm: number };
 }

@@ -1,6 +1,6 @@
 import { Client } from '../built.js';
 import type { Case, Figure } from '../figure.js';
-import { largeCaller, smallCalls } from '../gateway/callers.js';
+import { callingDuring, largeCaller, smallCalls } from '../gateway/callers.js';
 import { image, type LargeCall, rerank, texts } from '../gateway/calls.js';
 import { startGateway } from '../gateway/servers.js';
 import { requireAnswers, warmUp } from '../measure.js';
@@ -30,14 +30,8 @@ export const figure: Figure<Beside> = {
         await (warm ??= warmUp({ load: (length) => smallCalls(client, 64, length) }, 1));
         const neighbour =
           large && (await largeCaller(isApart ? new Client(other.url) : client, large));
-        let isOver = false;
-        const callUntilOver = async (): Promise<void> => {
-          while (neighbour && !isOver) await neighbour.call();
-        };
-        const [load] = await Promise.all([
-          smallCalls(client, 1, seconds).finally(() => (isOver = true)),
-          callUntilOver(),
-        ]);
+        const small = smallCalls(client, 1, seconds);
+        const load = await (neighbour ? callingDuring(small, 1, neighbour.call) : small);
         await neighbour?.requireBilled();
         return requireAnswers(load).p99Ms;
       },

@@ -12,6 +12,14 @@ const TOKENS_USED = 80;
 /** A window has its full size from its first call, so a second round would say the same. */
 const perProject = { unit: 'bytes', target: { under: 4000 }, isLong: true };
 
+const DAILY = { projectRpd: 1e6 };
+const GUARANTEED = { guarantee: { rpm: 1e6, tpm: 1e8 } };
+const EXTRAS = [
+  ['a daily limit', DAILY],
+  ['a guarantee', GUARANTEED],
+  ['a daily limit and a guarantee', { ...DAILY, ...GUARANTEED }],
+] as const;
+
 export const figure: Figure<Sized & { readonly tenants?: typeof makeOrg }> = {
   unit: 'bytes',
   cases: [
@@ -27,6 +35,12 @@ export const figure: Figure<Sized & { readonly tenants?: typeof makeOrg }> = {
       size: 1000,
       tenants: makeWorkload,
     },
+    ...EXTRAS.map(([words, extras]) => ({
+      ...perProject,
+      label: `Redis memory per project and model, with ${words}`,
+      size: 1000,
+      tenants: (size: number) => ({ ...makeOrg(size), ...extras }),
+    })),
     ...[5000, 50_000].map((size) => ({
       label: `Redis memory per call, over ${counted(size, 'settled call')}`,
       size,

@@ -39,14 +39,14 @@ export async function seed(postgres: TestPostgres, workload: Workload): Promise<
 
 export async function addTenants(
   postgres: TestPostgres,
-  { tenants, limits, guarantee }: Workload,
+  { tenants, limits, projectRpd, guarantee }: Workload,
 ): Promise<void> {
   const rows = tenants.map(({ key, ...ids }) => ({ ...ids, ...key.stored }));
   await postgres.query(INSERT_TENANTS, [
     JSON.stringify(rows),
     MODEL,
     { rpm: limits.orgRpm, tpm: limits.orgTpm },
-    { rpm: limits.projectRpm, tpm: limits.projectTpm },
+    { rpm: limits.projectRpm, tpm: limits.projectTpm, rpd: projectRpd },
     guarantee?.rpm,
     guarantee?.tpm,
   ]);

@@ -127,6 +127,31 @@ it("answers a project's batch of a few texts while a thread has its large body",
   expect([batch.status, large.status]).toEqual([200, 200]);
 });
 
+it.each([
+  ['its length', (body) => `content-length: ${body.length}\r\n\r\n${body}`],
+  [
+    'chunks',
+    (body) =>
+      `transfer-encoding: chunked\r\n\r\n${body.length.toString(16)}\r\n${body}\r\n0\r\n\r\n`,
+  ],
+  ['the close alone', (body) => `\r\n${body}`],
+])(
+  'passes on and bills large answers ended by %s, from an upstream that closes at once',
+  async (_, frame) => {
+    const { orgId, key } = await server.api.createTenant();
+    // The reading pauses after each 128 KB, so these end before, at and after a pause.
+    const sizes = [127, 128, 129, 192, 256, 257, 3000].map((kilobytes) => kilobytes * 1024);
+    for (const size of sizes) {
+      const body = `{"data":"${''.padEnd(size - 38, '0123456')}","usage":{"total_tokens":7}}`;
+      upstream.handle = ({ response }) =>
+        response.socket.end(`HTTP/1.1 200 OK\r\nconnection: close\r\n${frame(body)}`);
+      const { status, text } = await server.api.embed(key);
+      expect([status, text.length, text === body]).toEqual([200, size, true]);
+    }
+    expect(await server.api.totals(orgId)).toMatchObject({ inputTokens: 7 * sizes.length });
+  },
+);
+
 it('hands large bodies to its threads in the order in which they came', async () => {
   const call = { request: { socket: { destroyed: false } } };
   const bodies = Array.from({ length: 12 }, () =>

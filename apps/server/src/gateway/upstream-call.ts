@@ -86,7 +86,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
     if (!this.sink) {
-      this.gather(chunk);
+      this.gather(chunk, controller);
     } else if (!this.sinkIsDone) {
       this.deadline.refresh();
       const next = this.sink.take(chunk, () => {
@@ -108,7 +108,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
     this.end({ failure: 'broken', status: this.status, reason: error.code ?? error.name });
   }
 
-  private gather(chunk: Buffer): void {
+  private gather(chunk: Buffer, controller: Dispatcher.DispatchController): void {
     const needed = this.body.length + chunk.length;
     if (needed > MAX_REPLY_BYTES)
       this.cut('oversized', `an answer of over ${MAX_REPLY_BYTES} bytes`);
@@ -116,7 +116,8 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
     if (this.ended) return;
     // Room that is not yet written to takes no memory.
     const declared = Number(this.headers['content-length']);
-    this.body.add(chunk, Math.min(declared >= needed ? declared : 2 * needed, MAX_REPLY_BYTES));
+    const room = Math.min(declared >= needed ? declared : 2 * needed, MAX_REPLY_BYTES);
+    this.body.add(chunk, room, controller);
   }
 
   private hold(bytes: number): void {

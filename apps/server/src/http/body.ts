@@ -89,7 +89,7 @@ export function readBody(
         }
         leased = size;
       }
-      body.add(chunk, leased);
+      body.add(chunk, leased, request);
     };
     request.on('data', take);
     request.on('end', () => {

@@ -1,4 +1,11 @@
 const NO_BYTES = Buffer.alloc(0);
+/** Node would read 2 MB from each connection before any other call had the event loop. */
+const BYTES_PER_TURN = 128 * 1024;
+
+interface Source {
+  pause(): unknown;
+  resume(): unknown;
+}
 
 /**
  * A body that arrives in chunks, copied into one buffer as they come. A list of them would cost a
@@ -7,9 +14,10 @@ const NO_BYTES = Buffer.alloc(0);
 export class GatheredBytes {
   length = 0;
   private buffer: Buffer = NO_BYTES;
+  private pauseAt = BYTES_PER_TURN;
 
   /** `room` is the size to grow to, if the chunk does not fit. */
-  add(chunk: Buffer, room: number): void {
+  add(chunk: Buffer, room: number, source: Source): void {
     if (this.length === 0) {
       this.buffer = chunk;
     } else {
@@ -21,6 +29,10 @@ export class GatheredBytes {
       chunk.copy(this.buffer, this.length);
     }
     this.length += chunk.length;
+    if (this.length < this.pauseAt) return;
+    this.pauseAt = this.length + BYTES_PER_TURN;
+    source.pause();
+    setImmediate(() => source.resume());
   }
 
   get bytes(): Buffer {

@@ -33,6 +33,10 @@ export async function readKeys(
       keys.map(({ projectId }) => projectId),
     ),
   ]);
+  // Shared by an organization's keys, of which there may be thousands, since it grows with the models.
+  const allowances = new Map(
+    [...orgs].map(([id, org]) => [id, allowanceUseByModel(org.allowanceUse)]),
+  );
   return new Map(
     keys.map((key) => {
       const { keyId, orgId, projectId, scope } = key;
@@ -52,7 +56,7 @@ export async function readKeys(
         outOfCredit: paysInAdvance(org) && !org.hasCredit,
         guarantees: guaranteesOf(orgId, scope),
         shadows: key.shadows,
-        allowanceUse: allowanceUseByModel(org.allowanceUse),
+        allowanceUse: allowances.get(orgId) as Map<string, Allowance>,
       };
       return [key.secretHash, record];
     }),

@@ -21,8 +21,10 @@ export interface Run {
   readonly nodeRssMb: number;
 }
 
+/** Leaves out a process that has ended since it was listed, as an idle connection of Postgres may. */
 async function usageOf(pids: readonly number[]): Promise<pidusage.Status[]> {
-  return Object.values(await pidusage([...pids]));
+  const byPid: Record<string, pidusage.Status | undefined> = await pidusage([...pids]);
+  return Object.values(byPid).filter((status) => status !== undefined);
 }
 
 export async function rssMb(pids: readonly number[]): Promise<number> {

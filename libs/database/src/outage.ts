@@ -1,8 +1,8 @@
 /** An unreachable server, a timeout, a closed connection, a spent pool. */
 const PRISMA_CODES = /^P(1001|1002|1008|1017|2024|2028|2037)$/;
 const NETWORK_CODES = /^E(CONN\w+|PIPE|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|TIMEDOUT)$/;
-/** A broken connection, a shutdown, a lack of room, a standby, and a database that a restore is renaming. */
-const POSTGRES_CODES = /^(08\w{3}|57P0\d|53[123]00|25006|3D000)$/;
+/** A broken connection, a shutdown, a lack of room, a standby, a stalled transaction, and a database being renamed. */
+const POSTGRES_CODES = /^(08\w{3}|57P0\d|53[123]00|25006|25P0[34]|3D000)$/;
 /** node-postgres gives its own no code, and a closed database shares its code with wrong queries. */
 const WORDS =
   /connection terminated|connection error|trying to connect|query read timeout|not currently accepting connections/i;

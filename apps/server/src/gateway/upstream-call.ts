@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
+import { declaredLength } from '../http/body.js';
 import type { Lease } from '../http/capacity.js';
 import { GatheredBytes } from '../http/gathered-bytes.js';
 
@@ -51,6 +52,7 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
   private sinkIsDone = false;
   private body = new GatheredBytes();
   private leased = 0;
+  private received = 0;
 
   constructor(
     pool: Dispatcher,
@@ -85,14 +87,18 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    this.received += chunk.length;
+    // Paused after the last byte, undici would take the connection's end for a cut in the answer.
+    const pausable =
+      this.received === declaredLength({ headers: this.headers }) ? undefined : controller;
     if (!this.sink) {
-      this.gather(chunk, controller);
+      this.gather(chunk, pausable);
     } else if (!this.sinkIsDone) {
       this.deadline.refresh();
       const next = this.sink.take(chunk, () => {
         controller.resume();
       });
-      if (next === 'wait') controller.pause();
+      if (next === 'wait') pausable?.pause();
       this.sinkIsDone = next === 'done';
       // The rest is read, so that the connection can be used again.
       if (this.sinkIsDone) this.resolve(this.reply());
@@ -108,16 +114,16 @@ export class UpstreamCall implements Dispatcher.DispatchHandler {
     this.end({ failure: 'broken', status: this.status, reason: error.code ?? error.name });
   }
 
-  private gather(chunk: Buffer, controller: Dispatcher.DispatchController): void {
-    const needed = this.body.length + chunk.length;
+  private gather(chunk: Buffer, source: Dispatcher.DispatchController | undefined): void {
+    const needed = this.received;
     if (needed > MAX_REPLY_BYTES)
       this.cut('oversized', `an answer of over ${MAX_REPLY_BYTES} bytes`);
     else this.hold(needed);
     if (this.ended) return;
     // Room that is not yet written to takes no memory.
-    const declared = Number(this.headers['content-length']);
+    const declared = declaredLength({ headers: this.headers });
     const room = Math.min(declared >= needed ? declared : 2 * needed, MAX_REPLY_BYTES);
-    this.body.add(chunk, room, controller);
+    this.body.add(chunk, room, source);
   }
 
   private hold(bytes: number): void {

@@ -37,7 +37,7 @@ export function parseJson(bytes: Buffer): unknown {
 }
 
 /** NaN for a body that comes in chunks. */
-export function declaredLength({ headers }: IncomingMessage): number {
+export function declaredLength({ headers }: Pick<IncomingMessage, 'headers'>): number {
   return Number(headers['content-length']);
 }
 

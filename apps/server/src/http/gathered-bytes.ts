@@ -16,8 +16,8 @@ export class GatheredBytes {
   private buffer: Buffer = NO_BYTES;
   private pauseAt = BYTES_PER_TURN;
 
-  /** `room` is the size to grow to, if the chunk does not fit. */
-  add(chunk: Buffer, room: number, source: Source): void {
+  /** `room` is the size to grow to, if the chunk does not fit. `source` is paused now and then. */
+  add(chunk: Buffer, room: number, source: Source | undefined): void {
     if (this.length === 0) {
       this.buffer = chunk;
     } else {
@@ -29,7 +29,7 @@ export class GatheredBytes {
       chunk.copy(this.buffer, this.length);
     }
     this.length += chunk.length;
-    if (this.length < this.pauseAt) return;
+    if (!source || this.length < this.pauseAt) return;
     this.pauseAt = this.length + BYTES_PER_TURN;
     source.pause();
     setImmediate(() => source.resume());

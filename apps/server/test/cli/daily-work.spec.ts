@@ -159,6 +159,7 @@ it('reports the top of usage by the measure asked for, with the total of all', a
   const top = `usage --org ${orgId} --top`;
   expect(await output(`${top} 1`)).toMatch(/^MODEL .*\nonce .*\nTotal +3 +102 .*\n$/);
   expect((await json(`${top} 1 --rank-by requests`)).items).toMatchObject([{ model: 'twice' }]);
+  expect(await failure('usage --rank-by tokens')).toContain('--rank-by needs --top');
   expect(await failure(`${top} ten`)).toMatch(/top must be .*1,?000/);
 });
 

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { adminCommand, type AdminOptions, clientFor } from '../admin-command.js';
 import { dataOf, type Schemas } from '../api.js';
+import { CommandError } from '../command-error.js';
 import { type Columns, printJson, printRows, usd } from '../output.js';
 import {
   findTenantIfAny,
@@ -71,6 +72,7 @@ export function usageCommand(program: Command): void {
 
 async function usage(options: Options): Promise<void> {
   const { from, to, groupBy, model, scope, top, rankBy } = options;
+  if (rankBy && top === undefined) throw new CommandError('--rank-by needs --top.');
   const format = options.csv ? 'csv' : 'json';
   const api = clientFor(options);
   const tenant = await findTenantIfAny(api, options);

@@ -84,6 +84,18 @@ describe.skipIf(!hasPostgres)('a replica with a heap of 256 MB', () => {
     ])('says what is wrong with a body that is %s', async (_what, body, headers, status, words) => {
       expect(await post(path, body, headers)).toMatchObject(refusal(status, words));
     });
+
+    it('tells a caller who sends all of an oversized body before it reads', async () => {
+      const body = Buffer.alloc(33 * MB, ' ');
+      const { socket, answer } = sendRaw(
+        replica.url,
+        headOf(path, { 'content-length': body.length }),
+      );
+      const written = new Promise((resolve) => socket.pause().write(body, resolve));
+      const [error, reply] = await Promise.all([written.finally(() => socket.resume()), answer]);
+      socket.destroy();
+      expect([error ?? null, reply.status]).toEqual([null, 413]);
+    });
   });
 
   it.each([

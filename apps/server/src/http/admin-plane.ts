@@ -83,6 +83,8 @@ function sendProblem(error: unknown, reply: FastifyReply, log: Log): void {
   const problem = frameworkProblem(error) ?? toProblem(error, reply.request.id, log);
   traceOf(reply.request).problem = problem;
   const { status, headers = {}, body } = problemAnswer(problem);
+  // Fastify would hang up on a refused body at once, and a caller who is still sending would lose the answer.
+  reply.removeHeader('connection');
   reply.code(status).headers(headers).send(body);
 }
 

@@ -1,10 +1,19 @@
-import type { Cluster, Redis } from 'ioredis';
+import type { ChainableCommander, Cluster, Redis } from 'ioredis';
 import { Overloaded } from '#database';
 import { USAGE_FIELDS } from '#policy';
 import type { Call } from './calls.js';
 
 /** One hash tag, so that on a cluster an entry and its mark are written in one transaction. */
 const STREAM = 'tw:{spill}';
+/** A replica that has yet to notice Postgres's return still knows a settle by its mark alone. */
+const MARK_AFTER_DRAIN_MS = 5000;
+
+async function execute(transaction: ChainableCommander): Promise<unknown[]> {
+  return ((await transaction.exec()) ?? []).map(([error, reply]) => {
+    if (error) throw error;
+    return reply;
+  });
+}
 
 function markOf({ id }: Call): string {
   return `${STREAM}:${id}`;
@@ -55,10 +64,9 @@ export class Spill {
       transaction.xadd(STREAM, '*', 'settle', toJson(settle));
       transaction.set(markOf(settle), '', 'PX', this.options.rememberMs, 'NX');
     }
-    const replies = (await transaction.exec()) ?? [];
-    for (const [error] of replies) if (error) throw error;
+    const replies = await execute(transaction);
     this.size = size;
-    return settles.map((_, index) => replies[2 * index + 1]?.[1] === 'OK');
+    return settles.map((_, index) => replies[2 * index + 1] === 'OK');
   }
 
   /** For each, whether one with its id is waiting. */
@@ -72,7 +80,8 @@ export class Spill {
     if (entries.length === 0) return;
     const settles = entries.map(([, [, json]]) => JSON.parse(json as string) as Call);
     await store(settles);
-    await this.redis.xdel(STREAM, ...entries.map(([id]) => id));
-    await this.redis.del(settles.map(markOf));
+    const transaction = this.redis.multi().xdel(STREAM, ...entries.map(([id]) => id));
+    for (const settle of settles) transaction.pexpire(markOf(settle), MARK_AFTER_DRAIN_MS);
+    await execute(transaction);
   }
 }

@@ -1,4 +1,4 @@
-import { noop, queryOptions } from '@tanstack/react-query';
+import { noop, notifyManager, queryOptions } from '@tanstack/react-query';
 import { createContext, use } from 'react';
 import { holds, type Permission } from '#policy';
 import { hasStatus } from '../api/api-error.js';
@@ -60,9 +60,13 @@ export async function signIn(token: string): Promise<void> {
   setSession(await exchange(token));
 }
 
+/** Resolves once the views have heard, or the home view could still lead to the last user's organization. */
 export async function signOut(): Promise<void> {
   await api.DELETE('/admin/v1/session');
   setSession(null);
+  await new Promise<void>((resolve) => {
+    notifyManager.schedule(resolve);
+  });
 }
 
 export function useSession(): Session {
